@@ -1,0 +1,1 @@
+"""Detecting, classifying, tracking and counting road users."""

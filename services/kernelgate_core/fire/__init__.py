@@ -1,0 +1,1 @@
+"""Finding flames in photos and confirming fires in video."""

@@ -1,0 +1,1 @@
+"""Decoding images, and the descriptors that several workloads share."""

@@ -1,0 +1,1 @@
+"""Turning the cells of a table into numbers, for the `toll` and `table` tasks."""

@@ -1,0 +1,1 @@
+"""Support-vector machines as plain arrays. Only `fitting` needs scikit-learn."""

@@ -1,0 +1,1 @@
+"""Fitting, tuning and calibrating support-vector machines."""

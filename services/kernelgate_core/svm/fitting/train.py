@@ -1,0 +1,130 @@
+"""From labelled rows to a tuned, calibrated classifier and an honest figure for it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kernelgate_core.arrays import Doubles, Flags, Ints, Reals
+from kernelgate_core.errors import InputError, LimitError
+from kernelgate_core.measures import Witness, classification_report
+from kernelgate_core.report import Report, Trial
+from kernelgate_core.run import Progress, Run, Setting
+from kernelgate_core.svm.classifier import Classifier
+from kernelgate_core.svm.decision import Layout, machine_count
+from kernelgate_core.svm.fitting.calibrate import calibrate
+from kernelgate_core.svm.fitting.folds import assign_folds, splits
+from kernelgate_core.svm.fitting.solver import solve
+from kernelgate_core.svm.fitting.tuning import SEARCH_ROWS, Candidate, tune
+from kernelgate_core.svm.kernels import pairwise
+from kernelgate_core.svm.machine import KernelMachine, kernel_machine
+from kernelgate_core.svm.scaling import Scaler
+
+MAX_CLASSES = 64
+
+
+@dataclass(frozen=True)
+class Examples:
+    rows: Reals  # (examples, features)
+    labels: Ints  # indices into `classes`
+    classes: tuple[str, ...]
+    groups: Ints  # examples with the same number stay in one fold
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A classifier fitted on every example, and what cross-validation says of it."""
+
+    classifier: Classifier
+    candidate: Candidate
+    trials: tuple[Trial, ...]
+    labels: Ints
+    folds: Ints  # each example's fold
+    margins: Doubles  # (examples, machines), from machines fitted on the other folds; NaN if never validated
+    unseen: Flags  # the fold that was kept from the search
+    unseen_probabilities: Doubles  # (unseen examples, classes), calibrated without them
+
+    @property
+    def settings(self) -> dict[str, Setting]:
+        kernel = self.candidate.kernel
+        vectors = len(self.classifier.machine.vectors)
+        return {"kernel": kernel.name, "C": self.candidate.cost, "gamma": kernel.gamma, "vectors": vectors}
+
+    def report(self, witness: Witness, things: str = "examples") -> Report:
+        """Figures on the fold that the search did not see."""
+        unseen = np.flatnonzero(self.unseen)
+        report = classification_report(
+            f"Measured on {len(unseen):,} of {len(self.labels):,} {things}, which the search did not see.",
+            self.classifier.classes,
+            self.labels[unseen],
+            self.unseen_probabilities,
+            lambda i: witness(int(unseen[i])),
+        )
+        return replace(report, trials=self.trials)
+
+
+def fit_classifier(
+    examples: Examples,
+    scaler: Scaler,
+    run: Run,
+    *,
+    layout: Layout = "pairs",
+    reduction: KernelMachine | None = None,
+    candidate: Candidate | None = None,
+) -> Fitted:
+    """Search on four folds, unless a `candidate` is given; calibrate on all five; fit on everything."""
+    labels, count = examples.labels, len(examples.classes)
+    folds = validation_folds(examples, run.options.seed)
+    unseen = folds == folds[folds >= 0].min()
+    rows = scaler.apply(examples.rows)
+    rows = (reduction.decide(rows) if reduction else rows).astype(np.float32, copy=False)
+
+    trials: tuple[Trial, ...] = ()
+    if candidate is None:
+        candidate, trials = tune(rows[~unseen], labels[~unseen], folds[~unseen], run, layout)
+    run.progress(Progress("fitting"))
+    machine, margins = _fit_exactly(rows, labels, folds, candidate, layout, run.workers)
+
+    validated = folds >= 0
+    calibration = calibrate(margins[validated], labels[validated], layout, count)
+    blind = calibrate(margins[validated & ~unseen], labels[validated & ~unseen], layout, count)
+    classifier = Classifier(examples.classes, scaler, machine, calibration, layout, reduction)
+    probabilities = blind.probabilities(margins[unseen], layout, count)
+    return Fitted(classifier, candidate, trials, labels, folds, margins, unseen, probabilities)
+
+
+def validation_folds(examples: Examples, seed: int) -> Ints:
+    """The folds that `fit_classifier` uses, or the reason why these examples cannot train a classifier."""
+    classes = examples.classes
+    if len(classes) < 2:
+        found = f"only one class, '{classes[0]}'" if classes else "no labelled example"
+        raise InputError(f"The data has {found}; training needs at least two classes.")
+    if len(classes) > MAX_CLASSES:
+        raise LimitError(f"The data has {len(classes):,} classes, and the limit is {MAX_CLASSES}.")
+    if (empty := np.bincount(examples.labels, minlength=len(classes)) == 0).any():
+        raise InputError(f"The class '{classes[empty.argmax()]}' has no usable example.")
+    folds = assign_folds(examples.labels, examples.groups, seed)
+    if (folds < 0).all():
+        raise InputError(
+            "No class has two separate examples or groups (such as subfolders), so nothing can be validated; add more."
+        )
+    return folds
+
+
+def _fit_exactly(
+    rows: Reals, labels: Ints, folds: Ints, candidate: Candidate, layout: Layout, workers: int
+) -> tuple[KernelMachine, Doubles]:
+    """The machine for all rows, and each row's margins from a machine that did not train on its fold."""
+    gram = pairwise(candidate.kernel.name, rows, rows)
+    candidate.kernel.apply(gram, out=gram)
+    margins = np.full((len(rows), machine_count(layout, int(labels.max()) + 1)), np.nan)
+
+    def hold_out(split: tuple[Ints, Ints]) -> None:
+        train, held = split
+        weights, intercepts = solve(gram[np.ix_(train, train)], labels[train], candidate.cost, layout)
+        margins[held] = gram[np.ix_(held, train)] @ weights + intercepts
+
+    # Each fit copies its kernel matrix, so large ones take turns.
+    with ThreadPoolExecutor(workers if len(rows) <= 2 * SEARCH_ROWS else 1) as pool:
+        list(pool.map(hold_out, splits(folds)))
+    return kernel_machine(candidate.kernel, rows, *solve(gram, labels, candidate.cost, layout)), margins

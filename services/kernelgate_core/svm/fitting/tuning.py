@@ -1,0 +1,89 @@
+"""Choosing the kernel, C and gamma by cross-validation, on distances that are computed once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelgate_core.arrays import Doubles, Ints, Reals
+from kernelgate_core.errors import InputError
+from kernelgate_core.measures import confusion_matrix, mean_recall
+from kernelgate_core.report import Trial
+from kernelgate_core.run import Run
+from kernelgate_core.search.loop import Fitness, search
+from kernelgate_core.svm.decision import Layout, vote
+from kernelgate_core.svm.fitting.folds import sample_rows, splits
+from kernelgate_core.svm.fitting.solver import solve
+from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, pairwise, squared_norms
+
+SEARCH_ROWS = 3000
+
+# Powers of ten. Gamma is relative to 1 over the mean squared distance (RBF) or the mean squared norm.
+_COST_RANGE = (-1.0, 3.0)
+_GAMMA_RANGES: dict[KernelName, tuple[float, float]] = {
+    "rbf": (-1.5, 1.5),
+    "poly": (-1.5, 1.0),
+    "sigmoid": (-2.0, 0.5),
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    kernel: Kernel
+    cost: float
+
+
+class Objective:
+    """The cross-validated mean recall of one kernel's candidates on one set of rows."""
+
+    def __init__(self, name: KernelName, rows: Reals, labels: Ints, folds: Ints, layout: Layout = "pairs") -> None:
+        base = pairwise(name, rows, rows)
+        self._name, self._labels, self._layout = name, labels, layout
+        self._unit = 1 / (float(base.mean() if name == "rbf" else squared_norms(rows).mean()) or 1)
+        self._folds = [
+            (train, held, base[np.ix_(train, train)], base[np.ix_(held, train)]) for train, held in splits(folds)
+        ]
+        self._ranges = np.array([_COST_RANGE] if name == "linear" else [_COST_RANGE, _GAMMA_RANGES[name]])
+        self.dimensions = len(self._ranges)
+
+    def candidate(self, point: Doubles) -> Candidate:
+        """What a point of the unit cube stands for."""
+        cost, *gamma = (10 ** (self._ranges[:, 0] + point * np.ptp(self._ranges, axis=1))).tolist()
+        coef0 = 1.0 if self._name == "poly" else 0.0
+        return Candidate(Kernel(self._name, self._unit * (gamma[0] if gamma else 1), coef0=coef0), cost)
+
+    def __call__(self, point: Doubles) -> Fitness:
+        candidate, classes = self.candidate(point), int(self._labels.max()) + 1
+        counts, vectors = np.zeros((classes, classes), np.int64), []
+        for train, held, inner, outer in self._folds:
+            gram = candidate.kernel.apply(inner)
+            weights, intercepts = solve(gram, self._labels[train], candidate.cost, self._layout)
+            margins = candidate.kernel.apply(outer) @ weights.astype(outer.dtype) + intercepts
+            counts += confusion_matrix(self._labels[held], vote(margins, self._layout, classes), classes)
+            vectors.append(np.count_nonzero(weights.any(axis=1)))
+        return Fitness(mean_recall(counts), float(np.mean(vectors)))
+
+
+def kernel_names(choice: str) -> tuple[KernelName, ...]:
+    """The kernels that the `kernel` option asks for."""
+    names = tuple(name for name in KERNELS if (choice or "rbf") in (name, "compare"))
+    if not names:
+        raise InputError(f"There is no kernel '{choice}'; choose from {', '.join(KERNELS)} or compare.")
+    return names
+
+
+def tune(
+    rows: Reals, labels: Ints, folds: Ints, run: Run, layout: Layout = "pairs"
+) -> tuple[Candidate, tuple[Trial, ...]]:
+    """The best candidate for scaled rows, and all that were tried. With no fold to validate on, a usual one."""
+    sample = sample_rows(labels * (folds.max() + 2) + folds + 1, SEARCH_ROWS, run.options.seed)
+    rows, labels, folds = rows[sample], labels[sample], folds[sample]
+    tried: list[tuple[Candidate, Fitness]] = []
+    for name in kernel_names(run.options.kernel):
+        objective = Objective(name, rows, labels, folds, layout)
+        if len(np.unique(labels[folds >= 0])) < 2:
+            return objective.candidate(np.full(objective.dimensions, 0.5)), ()
+        tried += [(objective.candidate(p), fit) for p, fit in search(objective, objective.dimensions, run)]
+    trials = tuple(
+        Trial(c.kernel.name, {"C": c.cost, "gamma": c.kernel.gamma}, fit.score, fit.support_vectors) for c, fit in tried
+    )
+    return max(tried, key=lambda pair: pair[1].merit)[0], trials

@@ -1,0 +1,55 @@
+"""The four kernels, as functions of squared distances or of dot products."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from kernelgate_core.arrays import Reals
+
+KernelName = Literal["rbf", "poly", "sigmoid", "linear"]
+KERNELS: tuple[KernelName, ...] = get_args(KernelName)
+
+# exp() of less is subnormal in float32, which makes the product after it many times slower.
+_LOWEST_EXPONENT = -60.0
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`exp(-γd²)`, `(γx·y + coef0)^degree`, `tanh(γx·y + coef0)` or `γx·y`."""
+
+    name: KernelName
+    gamma: float
+    degree: int = 3
+    coef0: float = 0.0
+
+    def apply(self, base: Reals, out: Reals | None = None) -> Reals:
+        """Kernel values from the output of `pairwise`; `out` may be `base` itself."""
+        values: Reals = np.multiply(base, -self.gamma if self.name == "rbf" else self.gamma, out=out)
+        if self.name == "rbf":
+            np.exp(np.maximum(values, _LOWEST_EXPONENT, out=values), out=values)
+        elif self.name == "poly":
+            values += self.coef0
+            values **= self.degree
+        elif self.name == "sigmoid":
+            values += self.coef0
+            np.tanh(values, out=values)
+        return values
+
+
+def squared_norms(rows: Reals) -> Reals:
+    norms: Reals = np.einsum("ij,ij->i", rows, rows)
+    return norms
+
+
+def squared_distances(rows: Reals, others: Reals, other_norms: Reals | None = None) -> Reals:
+    """(rows, others), by one matrix product. Centre both first, or float32 loses the small distances."""
+    distances = (-2 * rows) @ others.T
+    distances += squared_norms(others) if other_norms is None else other_norms
+    distances += squared_norms(rows)[:, None]
+    return distances
+
+
+def pairwise(name: KernelName, rows: Reals, others: Reals, other_norms: Reals | None = None) -> Reals:
+    """The part of a kernel that its parameters do not change: squared distances for RBF, else dot products."""
+    return squared_distances(rows, others, other_norms) if name == "rbf" else rows @ others.T

@@ -1,0 +1,1 @@
+"""Screening records for those that are unlike the past ones."""
