@@ -1,45 +1,72 @@
-"""The one image decoder, for training and for prediction."""
+"""The one image decoder, for training and for prediction. A file's content decides its format."""
 
-import io
+from collections.abc import Iterator
+from pkgutil import resolve_name
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
 
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.errors import InputError, LimitError
+from kernelgate_core.imaging.page import Page, Pixels, check_size, opaque
 
-Pixels = NDArray[Any]
-"""An upright image, (height, width) grey or (height, width, 3) RGB, at the depth of its file."""
+MAX_PAGES = 2000
 
-MAX_PIXELS = 100_000_000
+# Offset, signature and reader. Readers are imported on first use, and `common` takes every other format.
+_SIGNATURES = (
+    (128, (b"DICM",), "dicom"),
+    (0, (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "tiff"),
+)
+
+
+def decode_pages(data: bytes, *, indices: bool = False) -> Iterator[Page]:
+    """Each page of a file, decoded as it is asked for. With `indices` a palette is not applied."""
+    name = next((name for at, magic, name in _SIGNATURES if data.startswith(magic, at)), "common")
+    pages = 0
+    try:
+        for page in resolve_name(f"kernelgate_core.imaging.formats.{name}:read")(data, indices):
+            if (pages := pages + 1) > MAX_PAGES:
+                raise LimitError(f"The file has more than {MAX_PAGES:,} pages, which is the limit.")
+            yield Page(from_array(page.pixels), page.pixel_size_um)
+    except InputError:
+        raise
+    except Exception as error:  # the codecs raise all kinds, and none documents which
+        raise InputError(f"The image is damaged or cut short ({str(error).strip('.')[:200]}).") from error
+    if not pages:
+        raise InputError("The file holds no image.")
 
 
 def decode(data: bytes) -> Pixels:
-    """The first page of an image file. The content decides the format."""
-    try:
-        image = Image.open(io.BytesIO(data))
-        if image.width * image.height > MAX_PIXELS:
-            raise LimitError(f"The image has {image.width} × {image.height} pixels; the limit is {MAX_PIXELS:,}.")
-        upright = ImageOps.exif_transpose(image)
-        return np.asarray(upright if upright.mode in ("L", "RGB", "I;16") else upright.convert("RGB"))
-    except UnidentifiedImageError as error:
-        raise InputError("This is not an image in a format that Kernelgate reads.") from error
-    except OSError as error:
-        raise InputError(f"The image is damaged: {error}.") from error
+    """The first page of a file."""
+    return next(decode_pages(data)).pixels
 
 
 def from_array(array: NDArray[Any]) -> Pixels:
-    """Raw pixels from a caller, checked like a file's."""
-    return array
+    """Grey or RGB pixels from grey, RGB or either with alpha."""
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.ndim not in (2, 3) or (array.ndim == 3 and array.shape[2] not in (2, 3, 4)):
+        raise InputError(f"An image is (height, width) or (height, width, 3), not {array.shape}.")
+    check_size(*array.shape[:2])
+    if array.dtype.kind not in "buif":
+        raise InputError(f"An image holds whole or real numbers, not {array.dtype}.")
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            array = np.nan_to_num(array.astype(np.float32), posinf=0, neginf=0)
+    array = array.astype(np.uint8 if array.dtype.kind == "b" else array.dtype.newbyteorder("="), copy=False)
+    return np.ascontiguousarray(opaque(array) if array.ndim == 3 and array.shape[2] != 3 else array)
 
 
 def to_rgb(pixels: Pixels) -> Bytes:
     """(height, width, 3) at 8 bits, for the workloads that need no more depth."""
     if pixels.dtype != np.uint8:
-        pixels = (pixels >> max(int(pixels.max()).bit_length() - 8, 0)).astype(np.uint8)
+        low, high = min(float(pixels.min()), 0), float(pixels.max())
+        # Files seldom say how many of their bits are in use: 12 in 16 is common.
+        white = 1.0 if pixels.dtype.kind == "f" and high <= 1 else 2.0 ** max(8, int(high).bit_length()) - 1
+        scaled = (pixels.astype(np.float32) - low) * (255 / (white - low))
+        pixels = np.rint(scaled, out=scaled).astype(np.uint8)
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))
 
 

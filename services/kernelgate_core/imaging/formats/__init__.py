@@ -1,0 +1,1 @@
+"""A reader for each family of image files: `read(data, indices)` yields its upright pages."""
