@@ -1,0 +1,43 @@
+"""Cutting boxes out of an image, at the size that a descriptor wants."""
+
+import cv2
+import numpy as np
+
+from kernelgate_core.arrays import Bytes, Floats, Reals
+
+Size = tuple[int, int]
+"""Width and height, in pixels."""
+
+
+def to_grey(image: Bytes) -> Bytes:
+    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
+
+
+def whole(image: Bytes) -> Floats:
+    """The one box that covers an image, (1, 4)."""
+    return np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
+
+
+def resize(image: Bytes, size: Size) -> Bytes:
+    """Bilinear steps of at most a half skip no pixel, and are several times faster than averaging areas."""
+    while (now := (image.shape[1], image.shape[0])) != size:
+        step = max(size[0], (now[0] + 1) // 2), max(size[1], (now[1] + 1) // 2)
+        image = np.asarray(cv2.resize(image, step, interpolation=cv2.INTER_LINEAR))
+    return image
+
+
+def cut(image: Bytes, box: Reals) -> Bytes:
+    """The pixels of a box, at least one. Where it leaves the image, the edge is repeated."""
+    x, y, width, height = box.tolist()
+    left, top = round(x), round(y)
+    right, bottom = max(round(x + width), left + 1), max(round(y + height), top + 1)
+    if left >= 0 and top >= 0 and right <= image.shape[1] and bottom <= image.shape[0]:
+        return image[top:bottom, left:right]
+    rows = np.arange(top, bottom).clip(0, image.shape[0] - 1)
+    columns = np.arange(left, right).clip(0, image.shape[1] - 1)
+    inside = image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return inside.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+
+
+def mirror(image: Bytes) -> Bytes:
+    return np.asarray(cv2.flip(image, 1))
