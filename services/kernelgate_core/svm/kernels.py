@@ -36,6 +36,11 @@ class Kernel:
             np.tanh(values, out=values)
         return values
 
+    def gram(self, rows: Reals) -> Reals:
+        """The kernel between each two rows, in their precision."""
+        base = own_pairwise(self.name, rows)
+        return self.apply(base, out=base)
+
 
 def squared_norms(rows: Reals) -> Reals:
     norms: Reals = np.einsum("ij,ij->i", rows, rows)
@@ -48,6 +53,18 @@ def squared_distances(rows: Reals, others: Reals, other_norms: Reals | None = No
     distances += squared_norms(others) if other_norms is None else other_norms
     distances += squared_norms(rows)[:, None]
     return distances
+
+
+def own_pairwise(name: KernelName, rows: Reals) -> Reals:
+    """`pairwise` between the rows themselves, which need not be centred."""
+    centred = rows - rows.mean(axis=0, dtype=np.float64).astype(rows.dtype) if name == "rbf" else rows
+    base: Reals = centred @ centred.T  # BLAS computes half of a product with the transpose
+    if name == "rbf":
+        norms = base.diagonal().copy()
+        base *= -2
+        base += norms
+        base += norms[:, None]
+    return base
 
 
 def pairwise(name: KernelName, rows: Reals, others: Reals, other_norms: Reals | None = None) -> Reals:

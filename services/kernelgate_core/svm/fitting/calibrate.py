@@ -13,10 +13,12 @@ _PULL = np.array([0.02, 1.0])
 _FLATTEST = 1e-2
 
 
-def calibrate(margins: Doubles, labels: Ints, layout: Layout, classes: int) -> Calibration:
+def calibrate(margins: Doubles, labels: Ints, layout: Layout, classes: int, used: Flags | bool = True) -> Calibration:
+    """A line for each machine, from those of its own classes' rows that are `used`."""
     lines = []
-    for margin, side in zip(margins.T, sides(layout, classes)[:, labels], strict=True):
-        concerned = side != 0
+    for margin, side_of in zip(margins.T, sides(layout, classes), strict=True):
+        side = side_of[labels]
+        concerned = used & (side != 0)
         lines.append(_fit_line(margin[concerned], side[concerned] > 0, labels[concerned]))
     slopes, intercepts = np.array(lines).T
     return Calibration(slopes, intercepts)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernelgate_core.arrays import Ints
+from kernelgate_core.arrays import Flags, Ints
 
 FOLDS = 5
 NEVER_VALIDATED = -1
@@ -32,6 +32,12 @@ def assign_folds(labels: Ints, groups: Ints, seed: int) -> Ints:
         if len(folds) < 3 and NEVER_VALIDATED not in folds:
             fold_of[of_class.argmax()] = NEVER_VALIDATED
     return fold_of[groups]
+
+
+def training_rows(folds: Ints) -> Flags:
+    """(folds, rows): the rows that train when each fold is left out."""
+    training: Flags = folds != np.unique(folds[folds >= 0])[:, None]
+    return training
 
 
 def splits(folds: Ints) -> list[tuple[Ints, Ints]]:

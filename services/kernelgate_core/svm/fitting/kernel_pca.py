@@ -3,10 +3,10 @@
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
-from kernelgate_core.svm.kernels import Kernel, pairwise, squared_distances, squared_norms
+from kernelgate_core.svm.kernels import Kernel, squared_distances, squared_norms
 from kernelgate_core.svm.machine import KernelMachine, kernel_machine
 
-_POOL_ROWS = 4000  # the rows that clustered kernel PCA looks at, however many there are
+POOL_ROWS = 4000  # the rows that clustered kernel PCA looks at, however many there are
 _CLUSTERS = 8
 _CLUSTER_ROUNDS = 20
 _CANDIDATES = 59  # the best of so many is in the top 5%, 19 times in 20 (Smola and Schölkopf, 2000)
@@ -23,7 +23,7 @@ def linear_pca(rows: Reals, energy: float = 0.9) -> KernelMachine:
 def kernel_pca(rows: Reals, seed: int = 0, energy: float = 0.9) -> KernelMachine:
     """RBF kernel PCA on every row. Its time grows with the cube of their number."""
     kernel = cluster_kernel(rows, seed)
-    return _components(kernel, rows, _gram(kernel, rows), np.arange(len(rows)), energy)
+    return _components(kernel, rows, kernel.gram(rows.astype(np.float64)), np.arange(len(rows)), energy)
 
 
 def clustered_kernel_pca(
@@ -34,9 +34,9 @@ def clustered_kernel_pca(
     The kernel is `cluster_kernel` unless one is given.
     """
     rng = np.random.default_rng(seed)
-    pool = rows[rng.permutation(len(rows))[:_POOL_ROWS]]
+    pool = rows[rng.permutation(len(rows))[:POOL_ROWS]]
     kernel = kernel or cluster_kernel(pool, seed)
-    gram = _gram(kernel, pool)
+    gram = kernel.gram(pool.astype(np.float64))
     return _components(kernel, pool, gram, _greedy_basis(gram, representatives, rng), energy)
 
 
@@ -56,15 +56,7 @@ def cluster_kernel(rows: Reals, seed: int) -> Kernel:
     return Kernel("rbf", 1 / (max(width, spread / 100) or 1) ** 2)
 
 
-def _gram(kernel: Kernel, rows: Reals) -> Doubles:
-    doubles = rows.astype(np.float64)
-    if kernel.name == "rbf":
-        doubles -= doubles.mean(axis=0)
-    base = pairwise(kernel.name, doubles, doubles)
-    return kernel.apply(base, out=base).astype(np.float64, copy=False)
-
-
-def _greedy_basis(gram: Doubles, count: int, rng: np.random.Generator) -> Ints:
+def _greedy_basis(gram: Reals, count: int, rng: np.random.Generator) -> Ints:
     """Sparse greedy matrix approximation: each next row is the candidate that explains most of what is left."""
     count = min(count, len(gram))
     factor, left = np.zeros((count, len(gram))), gram.diagonal().copy()
@@ -85,7 +77,7 @@ def _greedy_basis(gram: Doubles, count: int, rng: np.random.Generator) -> Ints:
     return np.array(chosen or [0])
 
 
-def _components(kernel: Kernel, rows: Reals, gram: Doubles, basis: Ints, energy: float) -> KernelMachine:
+def _components(kernel: Kernel, rows: Reals, gram: Reals, basis: Ints, energy: float) -> KernelMachine:
     """PCA of the rows' images, projected on the span of the basis rows' images."""
     values, vectors = np.linalg.eigh(gram[np.ix_(basis, basis)])
     kept = values >= min(_NEGLIGIBLE * values[-1], values[-1])
@@ -94,7 +86,7 @@ def _components(kernel: Kernel, rows: Reals, gram: Doubles, basis: Ints, energy:
     return kernel_machine(kernel, rows[basis], orthonormal @ axes, -mean @ axes)
 
 
-def _principal_axes(rows: Doubles, energy: float) -> tuple[Doubles, Doubles]:
+def _principal_axes(rows: Reals, energy: float) -> tuple[Doubles, Doubles]:
     """The mean, and the fewest unit axes (features, components) that hold `energy` of the variance."""
     mean = rows.mean(axis=0)
     centred, wide = rows - mean, len(rows) < rows.shape[1]

@@ -3,17 +3,17 @@
 import warnings
 
 import numpy as np
-import sklearn
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC, OneClassSVM
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
-from kernelgate_core.svm.decision import Layout
-from kernelgate_core.svm.libsvm import pair_weights
+from kernelgate_core.svm.decision import Layout, machine_count
+from kernelgate_core.svm.fitting.contests import contests
+
+_CACHE_MB = 64  # libsvm's cache only repeats the matrix that it is given
 
 # A fit that reaches its cap is still a classifier, and validation judges it like any other.
 warnings.filterwarnings("ignore", "Solver terminated early", ConvergenceWarning)
-warnings.filterwarnings("ignore", "The number of unique classes is greater", UserWarning)
 
 
 def iteration_cap(rows: int) -> int:
@@ -22,21 +22,12 @@ def iteration_cap(rows: int) -> int:
 
 def solve(gram: Reals, labels: Ints, cost: float, layout: Layout = "pairs") -> tuple[Doubles, Doubles]:
     """Weights (rows, machines) and intercepts, with every class counting equally. No class may be absent."""
-    counts = np.bincount(labels)
-    if layout == "tree":
-        weights, intercepts = np.zeros((len(labels), len(counts) - 1)), np.zeros(len(counts) - 1)
-        for k in range(len(counts) - 1):
-            left = np.flatnonzero(labels >= k)
-            split = solve(gram[np.ix_(left, left)], (labels[left] > k).astype(np.int64), cost)
-            weights[left, k : k + 1], intercepts[k : k + 1] = split
-        return weights, intercepts
-    balance = len(labels) / (len(counts) * counts)
-    svm = SVC(C=cost, kernel="precomputed", max_iter=iteration_cap(len(labels)), random_state=0)
-    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        svm.fit(gram, labels, sample_weight=balance[labels])
-    support_weights, intercepts = pair_weights(svm.dual_coef_, svm.intercept_, svm.n_support_)
-    weights = np.zeros((len(labels), len(intercepts)))
-    weights[svm.support_] = support_weights
+    machines = machine_count(layout, int(labels.max()) + 1)
+    weights, intercepts = np.zeros((len(labels), machines)), np.zeros(machines)
+    for machine, (rows, (stakes,)) in enumerate(contests(labels, np.ones((1, len(labels)), bool), layout)):
+        svm = SVC(C=cost, kernel="precomputed", max_iter=iteration_cap(len(rows)), cache_size=_CACHE_MB, random_state=0)
+        svm.fit(_among(gram, rows), stakes > 0, sample_weight=np.abs(stakes))
+        weights[rows[svm.support_], machine], intercepts[machine] = svm.dual_coef_[0], svm.intercept_[0]
     return weights, intercepts
 
 
@@ -46,3 +37,11 @@ def solve_one_class(gram: Reals, nu: float) -> tuple[Doubles, Doubles]:
     weights = np.zeros((len(gram), 1))
     weights[svm.support_] = svm.dual_coef_.T
     return weights, svm.intercept_
+
+
+def _among(gram: Reals, rows: Ints) -> Doubles:
+    """Part of a kernel matrix, in the precision that libsvm takes, with no second copy on the way."""
+    part = np.empty((len(rows), len(rows)))
+    for line, row in zip(part, rows, strict=True):
+        line[:] = gram[row][rows]
+    return part

@@ -1,6 +1,5 @@
 """From labelled rows to a tuned, calibrated classifier and an honest figure for it."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +12,16 @@ from kernelgate_core.run import Progress, Run, Setting
 from kernelgate_core.svm.classifier import Classifier
 from kernelgate_core.svm.decision import Layout, machine_count
 from kernelgate_core.svm.fitting.calibrate import calibrate
-from kernelgate_core.svm.fitting.folds import assign_folds, splits
+from kernelgate_core.svm.fitting.folds import assign_folds
+from kernelgate_core.svm.fitting.landmarks import fit_on_landmarks, most_rows
 from kernelgate_core.svm.fitting.solver import solve
-from kernelgate_core.svm.fitting.tuning import SEARCH_ROWS, Candidate, tune
-from kernelgate_core.svm.kernels import pairwise
+from kernelgate_core.svm.fitting.tuning import Candidate, tune
+from kernelgate_core.svm.fitting.validation import CrossValidation
 from kernelgate_core.svm.machine import KernelMachine, kernel_machine
 from kernelgate_core.svm.scaling import Scaler
 
 MAX_CLASSES = 64
+EXACT_ROWS = 10_000  # the exact solver holds 12 bytes for each two rows
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def fit_classifier(
     """Search on four folds, unless a `candidate` is given; calibrate on all five; fit on everything."""
     labels, count = examples.labels, len(examples.classes)
     folds = validation_folds(examples, run.options.seed)
+    if len(labels) > (limit := most_rows(machine_count(layout, count))):
+        raise LimitError(f"The data has {len(labels):,} examples, and the limit for {count} classes is {limit:,}.")
     unseen = folds == folds[folds >= 0].min()
     rows = scaler.apply(examples.rows)
     rows = (reduction.decide(rows) if reduction else rows).astype(np.float32, copy=False)
@@ -83,11 +86,13 @@ def fit_classifier(
     if candidate is None:
         candidate, trials = tune(rows[~unseen], labels[~unseen], folds[~unseen], run, layout)
     run.progress(Progress("fitting"))
-    machine, margins = _fit_exactly(rows, labels, folds, candidate, layout, run.workers)
+    if len(rows) <= EXACT_ROWS:
+        machine, margins = _fit_exactly(rows, labels, folds, candidate, layout)
+    else:
+        machine, margins = fit_on_landmarks(rows, labels, folds, candidate, layout, run)
 
-    validated = folds >= 0
-    calibration = calibrate(margins[validated], labels[validated], layout, count)
-    blind = calibrate(margins[validated & ~unseen], labels[validated & ~unseen], layout, count)
+    calibration = calibrate(margins, labels, layout, count, folds >= 0)
+    blind = calibrate(margins, labels, layout, count, (folds >= 0) & ~unseen)
     classifier = Classifier(examples.classes, scaler, machine, calibration, layout, reduction)
     probabilities = blind.probabilities(margins[unseen], layout, count)
     return Fitted(classifier, candidate, trials, labels, folds, margins, unseen, probabilities)
@@ -112,19 +117,11 @@ def validation_folds(examples: Examples, seed: int) -> Ints:
 
 
 def _fit_exactly(
-    rows: Reals, labels: Ints, folds: Ints, candidate: Candidate, layout: Layout, workers: int
+    rows: Reals, labels: Ints, folds: Ints, candidate: Candidate, layout: Layout
 ) -> tuple[KernelMachine, Doubles]:
     """The machine for all rows, and each row's margins from a machine that did not train on its fold."""
-    gram = pairwise(candidate.kernel.name, rows, rows)
-    candidate.kernel.apply(gram, out=gram)
-    margins = np.full((len(rows), machine_count(layout, int(labels.max()) + 1)), np.nan)
-
-    def hold_out(split: tuple[Ints, Ints]) -> None:
-        train, held = split
-        weights, intercepts = solve(gram[np.ix_(train, train)], labels[train], candidate.cost, layout)
-        margins[held] = gram[np.ix_(held, train)] @ weights + intercepts
-
-    # Each fit copies its kernel matrix, so large ones take turns.
-    with ThreadPoolExecutor(workers if len(rows) <= 2 * SEARCH_ROWS else 1) as pool:
-        list(pool.map(hold_out, splits(folds)))
-    return kernel_machine(candidate.kernel, rows, *solve(gram, labels, candidate.cost, layout)), margins
+    gram = candidate.kernel.gram(rows)
+    margins, _ = CrossValidation(labels, folds, layout).margins(gram, candidate.cost)
+    weights, intercepts = solve(gram, labels, candidate.cost, layout)
+    del gram  # building the machine copies the rows
+    return kernel_machine(candidate.kernel, rows, weights, intercepts), margins

@@ -11,9 +11,9 @@ from kernelgate_core.report import Trial
 from kernelgate_core.run import Run
 from kernelgate_core.search.loop import Fitness, search
 from kernelgate_core.svm.decision import Layout, vote
-from kernelgate_core.svm.fitting.folds import sample_rows, splits
-from kernelgate_core.svm.fitting.solver import solve
-from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, pairwise, squared_norms
+from kernelgate_core.svm.fitting.folds import sample_rows
+from kernelgate_core.svm.fitting.validation import CrossValidation
+from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, own_pairwise
 
 SEARCH_ROWS = 3000
 
@@ -36,12 +36,9 @@ class Objective:
     """The cross-validated mean recall of one kernel's candidates on one set of rows."""
 
     def __init__(self, name: KernelName, rows: Reals, labels: Ints, folds: Ints, layout: Layout = "pairs") -> None:
-        base = pairwise(name, rows, rows)
-        self._name, self._labels, self._layout = name, labels, layout
-        self._unit = 1 / (float(base.mean() if name == "rbf" else squared_norms(rows).mean()) or 1)
-        self._folds = [
-            (train, held, base[np.ix_(train, train)], base[np.ix_(held, train)]) for train, held in splits(folds)
-        ]
+        self._name, self._labels, self._layout, self._validated = name, labels, layout, folds >= 0
+        self._base, self._validation = own_pairwise(name, rows), CrossValidation(labels, folds, layout)
+        self._unit = 1 / (float(self._base.mean() if name == "rbf" else self._base.diagonal().mean()) or 1)
         self._ranges = np.array([_COST_RANGE] if name == "linear" else [_COST_RANGE, _GAMMA_RANGES[name]])
         self.dimensions = len(self._ranges)
 
@@ -53,14 +50,9 @@ class Objective:
 
     def __call__(self, point: Doubles) -> Fitness:
         candidate, classes = self.candidate(point), int(self._labels.max()) + 1
-        counts, vectors = np.zeros((classes, classes), np.int64), []
-        for train, held, inner, outer in self._folds:
-            gram = candidate.kernel.apply(inner)
-            weights, intercepts = solve(gram, self._labels[train], candidate.cost, self._layout)
-            margins = candidate.kernel.apply(outer) @ weights.astype(outer.dtype) + intercepts
-            counts += confusion_matrix(self._labels[held], vote(margins, self._layout, classes), classes)
-            vectors.append(np.count_nonzero(weights.any(axis=1)))
-        return Fitness(mean_recall(counts), float(np.mean(vectors)))
+        margins, vectors = self._validation.margins(candidate.kernel.apply(self._base), candidate.cost)
+        said = vote(margins[self._validated], self._layout, classes)
+        return Fitness(mean_recall(confusion_matrix(self._labels[self._validated], said, classes)), vectors)
 
 
 def kernel_names(choice: str) -> tuple[KernelName, ...]:
