@@ -1,0 +1,78 @@
+"""Reading labelled photos into described regions."""
+
+import zlib
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from kernelgate_core.arrays import Bytes, Flags, Ints
+from kernelgate_core.dataset import Dataset, class_folders, read_each
+from kernelgate_core.errors import InputError
+from kernelgate_core.fire.candidates import SEARCH_SIDE, Candidate
+from kernelgate_core.fire.model import CLASSES, FIRE
+from kernelgate_core.fire.recipe import Recipe
+from kernelgate_core.imaging.decode import decode_rgb
+from kernelgate_core.imaging.preview import shrink
+from kernelgate_core.imaging.regions import Regions
+from kernelgate_core.run import Run
+
+
+@dataclass(frozen=True)
+class Photos:
+    paths: tuple[str, ...]
+    labels: Ints  # indices into `CLASSES`
+    groups: Ints
+    views: list[list[Regions]]  # of each photo as it is, and then of any altered copies
+
+    @property
+    def originals(self) -> list[Regions]:
+        return [views[0] for views in self.views]
+
+    @property
+    def burning(self) -> Flags:
+        return np.equal(self.labels, CLASSES.index(FIRE))
+
+    @property
+    def coloured(self) -> Flags:
+        """The photos that have a flame-coloured region."""
+        return np.array([len(regions.boxes) > 0 for regions in self.originals])
+
+
+def read_photos(data: Dataset, recipe: Recipe, run: Run, *, with_copies: bool) -> Photos:
+    folders = class_folders(data, run.options.group_by)
+    if unknown := [name for name in folders.classes if name not in CLASSES]:
+        raise InputError(f"The data has a folder '{unknown[0]}'; put the photos in 'fire' and 'no_fire'.")
+
+    def describe(file: bytes) -> list[Regions]:
+        rgb = decode_rgb(file)
+        rng = np.random.default_rng([abs(run.options.seed), zlib.crc32(file)])
+        return [recipe.describe(image) for image in (rgb, *(_as_cameras_see(rgb, rng) if with_copies else ()))]
+
+    views = read_each(data, folders.paths, describe, run)
+    return Photos(folders.paths, folders.labels_among(CLASSES), folders.groups, views)
+
+
+def with_stand_ins(photos: Photos, data: Dataset, recipe: Recipe, run: Run) -> Photos:
+    """Let each photo with neither fire nor a region stand as one region, so that there is something to learn from."""
+
+    def describe(file: bytes) -> Regions:
+        rgb = shrink(decode_rgb(file), SEARCH_SIDE)
+        whole = Candidate(0, 0, np.ones(rgb.shape[:2], np.uint8), 1)
+        return recipe.describe_regions(rgb, rgb, [whole], "", with_scene=recipe.appearance)
+
+    plain = np.flatnonzero(~photos.coloured & ~photos.burning)
+    views = list(photos.views)
+    for photo, regions in zip(plain, read_each(data, [photos.paths[i] for i in plain], describe, run), strict=True):
+        views[photo] = [*views[photo], regions]
+    return replace(photos, views=views)
+
+
+def _as_cameras_see(rgb: Bytes, rng: np.random.Generator) -> list[Bytes]:
+    """A distant, compressed copy and an overexposed one: photographers expose for a flame, and cameras do not."""
+    near = shrink(rgb, int(rng.integers(160, 260)))
+    far = cv2.flip(shrink(near, int(rng.integers(80, 140))), 1)
+    jpeg = cv2.imencode(".jpg", cv2.cvtColor(far, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
+    fading = rng.uniform(0, 0.3)
+    glare = cv2.transform(near, rng.uniform(1.2, 1.7) * ((1 - fading) * np.eye(3) + fading / 3))
+    return [decode_rgb(jpeg.tobytes()), np.asarray(glare)]

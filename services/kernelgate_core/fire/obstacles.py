@@ -1,0 +1,36 @@
+"""Views in which a fire could go unseen."""
+
+import cv2
+import numpy as np
+
+from kernelgate_core.arrays import Bytes
+
+TOO_SMALL = "The image is under 16 pixels on a side, which is too small to assess."
+COVERED = "The view has almost no detail: the camera is covered, or it is too dark."
+MONOCHROME = "The view has no colour, as from an infrared camera, and flames are found by their colour."
+FROZEN = "The picture has stopped changing: the camera or its recorder is frozen."
+
+_SMALLEST_SIDE = 16
+_GRID = (96, 64)
+_DETAIL = 6  # grey levels between neighbours on the grid
+_OVERLAY_SHARE = 0.04  # a clock or a caption may have detail and colour where the view has none
+_CHROMA = 2.0  # levels of Cr or Cb
+
+
+def obstacle_in(rgb: Bytes) -> str:
+    """Why one image cannot be assessed, or nothing."""
+    if min(rgb.shape[:2]) < _SMALLEST_SIDE:
+        return TOO_SMALL
+    # Sampling, then averaging by a whole factor, takes out sensor noise at a cost that no image size changes.
+    sampled = cv2.resize(rgb, (3 * _GRID[0], 3 * _GRID[1]), interpolation=cv2.INTER_NEAREST)
+    small = cv2.resize(sampled, _GRID, interpolation=cv2.INTER_AREA)
+    detail = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _DETAIL
+    if np.count_nonzero(detail) < _OVERLAY_SHARE * detail.size:
+        return COVERED
+
+    # An infrared picture may be tinted, so colour is what is left after a straight line through brightness.
+    planes = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb).reshape(-1, 3).T.astype(np.float32, order="C")
+    planes -= planes.mean(axis=1, keepdims=True)
+    luma, chroma = planes[0], planes[1:]
+    colour = np.abs(chroma - np.outer(chroma @ luma / max(luma @ luma, 1), luma)).max(axis=0)
+    return MONOCHROME if np.mean(colour > _CHROMA) < _OVERLAY_SHARE / 2 else ""
