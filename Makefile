@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+STUB_ROOT := clients
+
+.PHONY: demo test check stubs format
+
+demo: .venv/server  ## Train the four workloads and write a page of their answers
+	$(BIN)/kernelgate demo
+
+test: .venv/dev  ## Run the tests that need no outside server
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+check: .venv/dev .venv-stubs/ready  ## Lint, check types and imports, and fail on stale stubs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint protos
+	$(BIN)/buf format --diff --exit-code protos
+	$(MAKE) --no-print-directory stubs STUB_ROOT=build/stubs
+	diff --recursive --exclude=__pycache__ build/stubs/kernelgate/v1 clients/kernelgate/v1
+
+stubs: .venv-stubs/ready  ## Generate the Python stubs from the protos
+	rm -rf $(STUB_ROOT)/kernelgate/v1 && mkdir -p $(STUB_ROOT)/kernelgate/v1
+	touch $(STUB_ROOT)/kernelgate/v1/__init__.py
+	PATH="$(CURDIR)/.venv-stubs/bin:$$PATH" python -m grpc_tools.protoc -Iprotos protos/kernelgate/v1/*.proto \
+		--python_out=$(STUB_ROOT) --grpc_python_out=$(STUB_ROOT) \
+		--mypy_out=quiet:$(STUB_ROOT) --mypy_grpc_out=quiet:$(STUB_ROOT)
+
+format: .venv/dev  ## Format the code and the protos
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format
+	$(BIN)/buf format --write protos
+
+.venv/server: pyproject.toml constraints.txt
+	test -d .venv || $(PYTHON) -m venv .venv
+	$(BIN)/python $(PIP_INSTALL) --editable ".[server]"
+	touch $@
+
+.venv/dev: .venv/server
+	$(BIN)/python $(PIP_INSTALL) --editable ".[server,dev]"
+	touch $@
+
+.venv-stubs/ready: protos/toolchain.txt
+	$(PYTHON) -m venv .venv-stubs
+	.venv-stubs/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@

@@ -1,0 +1,77 @@
+"""Images as the SDK takes them, and the shapes that its answers point at."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelgate.channel import MAX_MESSAGE_BYTES
+from kernelgate.errors import InputError, LimitError
+from kernelgate.transport import Transport
+from kernelgate.v1 import common_pb2
+from kernelgate.wire import to_array
+
+PathInput = str | os.PathLike[str]
+ImageInput = PathInput | bytes | NDArray[Any]
+"""A file's path, a file's bytes, or pixels: (height, width) grey or (height, width, 3) RGB."""
+
+Zone = Sequence[tuple[float, float]]
+"""A polygon's corners as (x, y), or two opposite corners of a rectangle."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """In pixels of the upright original image."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Preview:
+    """An upright 8-bit copy to draw on. `width` and `height` are the original's; the copy may be smaller."""
+
+    jpeg: bytes
+    width: int
+    height: int
+
+
+@contextmanager
+def file_errors(path: PathInput, verb: str = "read") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot {verb} '{error.filename or path}': {(error.strerror or str(error)).lower()}."
+        ) from None
+
+
+def read_file(path: PathInput, limit: int = MAX_MESSAGE_BYTES) -> bytes:
+    with file_errors(path):
+        if (size := Path(path).stat().st_size) > limit:
+            raise LimitError(f"'{path}' has {size >> 20:,} MiB, and the limit is {limit >> 20:,}.")
+        return Path(path).read_bytes()
+
+
+async def image_message(transport: Transport, image: ImageInput) -> common_pb2.Image:
+    if isinstance(image, np.ndarray):
+        return common_pb2.Image(pixels=to_array(image))
+    if isinstance(image, bytes):
+        return common_pb2.Image(encoded=image)
+    if not isinstance(image, str | os.PathLike):
+        raise InputError(f"An image is a path, bytes or a numpy array, not {type(image).__name__}.")
+    return common_pb2.Image(encoded=await transport.run(lambda: read_file(image)))
+
+
+def zone_message(zone: Zone) -> common_pb2.Zone:
+    if len(zone) == 2:
+        (x1, y1), (x2, y2) = zone
+        zone = [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]
+    return common_pb2.Zone(coordinates=[value for corner in zone for value in corner])

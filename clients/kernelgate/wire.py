@@ -1,0 +1,74 @@
+"""Arrays and tables as messages, and back. The SDK and the services share it."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernelgate.channel import CHUNK_BYTES
+from kernelgate.errors import InputError
+from kernelgate.v1 import common_pb2
+from kernelgate.v1.common_pb2 import Array, Column, Table
+
+Columns = Mapping[str, NDArray[np.float64] | Sequence[str]]
+
+_DTYPES: dict[Any, np.dtype[Any]] = {
+    common_pb2.ELEMENT_TYPE_UINT8: np.dtype("u1"),
+    common_pb2.ELEMENT_TYPE_UINT16: np.dtype("<u2"),
+    common_pb2.ELEMENT_TYPE_INT16: np.dtype("<i2"),
+    common_pb2.ELEMENT_TYPE_FLOAT32: np.dtype("<f4"),
+    common_pb2.ELEMENT_TYPE_FLOAT64: np.dtype("<f8"),
+}
+_TYPES = {dtype: number for number, dtype in _DTYPES.items()}
+_MAX_AXES = 3
+
+
+def to_array(values: NDArray[Any]) -> Array:
+    """Flags travel as bytes, and numbers of a type that the wire lacks as doubles."""
+    if values.dtype not in _TYPES:
+        if values.dtype.kind not in "buif":
+            raise InputError(f"An array must hold numbers, not {values.dtype}.")
+        values = values.astype("u1" if values.dtype.kind == "b" else "<f8")
+    return Array(type=_TYPES[values.dtype], shape=values.shape, data=values.tobytes())
+
+
+def from_array(message: Array, data: bytes | None = None) -> NDArray[Any]:
+    """A read-only view of the message's data, or of `data` that came apart from it."""
+    dtype, shape, data = _DTYPES.get(message.type), message.shape[:], message.data if data is None else data
+    if dtype is None or len(shape) > _MAX_AXES:
+        raise InputError(f"An array needs an element type, and at most {_MAX_AXES} axes.")
+    try:
+        return np.frombuffer(data, dtype).reshape(shape)
+    except ValueError:
+        needed = math.prod(shape) * dtype.itemsize
+        raise InputError(f"An array of shape {tuple(shape)} needs {needed:,} bytes, not {len(data):,}.") from None
+
+
+def to_table(columns: Columns) -> Table:
+    return Table(
+        columns=[
+            Column(name=name, numbers=cells.astype("<f8", copy=False).tobytes())
+            if isinstance(cells, np.ndarray)
+            else Column(name=name, texts=cells)
+            for name, cells in columns.items()
+        ]
+    )
+
+
+def from_table(message: Table) -> Columns:
+    columns: dict[str, NDArray[np.float64] | Sequence[str]] = {}
+    for column in message.columns:
+        if len(numbers := column.numbers) % 8:
+            raise InputError(f"The numbers of the column '{column.name[:80]}' are not a whole count of doubles.")
+        columns[column.name] = np.frombuffer(numbers, "<f8") if numbers else column.texts[:]
+    if len(columns) < len(message.columns):
+        raise InputError("Two columns of the table have the same name.")
+    if len(set(map(len, columns.values()))) != 1:
+        raise InputError("A table needs columns, all of the same length.")
+    return columns
+
+
+def chunks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(CHUNK_BYTES), b"")
