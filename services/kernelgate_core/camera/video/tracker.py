@@ -13,15 +13,19 @@ from kernelgate_core.imaging.boxes import Box, areas, intersections
 
 # Deviations are in units of an object's size, the square root of its area, so they hold at any resolution.
 _BOX_NOISE = 0.12
-_FIRST_SPEED = 4.0  # a second
-_ACCELERATION = 1.0  # the drift of the speed in one second
+_FIRST_SPEED = 3.0  # a second
+_ACCELERATION = 0.6  # the drift of the speed in one second
 _SIZE_NOISE = 0.3  # of the logs of width and height
 _GATE = 16.0  # squared deviations
 _SIZE_SECONDS = 0.2
 _LEAST_SIGHTINGS = 3
-_LOST_SECONDS = 1.0
-_HIDDEN_SECONDS = 5.0
+_LOST_SECONDS = 0.7
+_HIDDEN_SECONDS = 3.0
 _INSIDE = 0.5
+_TRAVEL = 1.0
+_ECLIPSE = 0.6
+_TINY = 0.1
+_SH = 4
 
 
 class Track:
@@ -36,6 +40,9 @@ class Track:
         self.unseen = 0.0  # seconds since it was in a region, its own or a shared one
         self.hidden = 0.0  # seconds since it had a region of its own
         self.misses = 0
+        self.eclipsed = False
+        self.travelled = False
+        self._origin = self.centre
         # Variance of the position, its covariance with the speed, and variance of the speed; x and y share them.
         self._spread = (_BOX_NOISE**2, 0.0, _FIRST_SPEED**2)
         self._votes: defaultdict[str, float] = defaultdict(float, {detection.label: detection.score})
@@ -78,11 +85,14 @@ class Track:
         self.size = self.size + (size - self.size) * max(-math.expm1(-self.hidden / _SIZE_SECONDS), 1 / self.sightings)
         self.box, self.hidden = detection.box, 0.0
         self.sightings += 1
+        self.eclipsed = False
+        self.travelled |= math.dist(self.centre, self._origin) > _TRAVEL * math.sqrt(self.size.prod())
         self._votes[detection.label] += detection.score
 
     def share(self, region: Box, place: Doubles) -> None:
         """Go on inside a region that holds other objects too."""
-        self._correct(place, self.variance + 4 * _BOX_NOISE**2)
+        self._correct(place, self.variance + _SH * _BOX_NOISE**2)
+        self.size = np.minimum(self.size, np.maximum(region[2:], 1))
         self.box = self.expected
 
     def _correct(self, centre: Doubles, variance: float) -> None:
@@ -90,7 +100,11 @@ class Track:
         error = centre - self.centre
         self.centre = self.centre + place / variance * error
         self.velocity = self.velocity + both / variance * error
-        self._spread = (place - place * place / variance, both - place * both / variance, speed - both * both / variance)
+        self._spread = (
+            place - place * place / variance,
+            both - place * both / variance,
+            speed - both * both / variance,
+        )
         self.unseen, self.misses = 0.0, 0
 
 
@@ -145,16 +159,19 @@ def _assign(tracks: Sequence[Track], boxes: Doubles) -> dict[int, Track]:
 def _groups(tracks: Sequence[Track], boxes: Doubles, owners: dict[int, Track]) -> dict[int, list[Track]]:
     """The boxes that several tracks have run into, with those tracks."""
     placed = set(owners.values())
-    strays = [track for track in tracks if track.number is not None and track not in placed]
+    strays = [track for track in tracks if track.travelled and track.number is not None and track not in placed]
     if not strays or not len(boxes):
         return {}
     expected = np.array([track.expected for track in strays])
     inside = intersections(expected, boxes) / areas(expected)[:, None]
+    inside *= areas(expected)[:, None] > _TINY * areas(boxes)
     groups: dict[int, list[Track]] = {}
     for track, shares in zip(strays, inside, strict=True):
         if shares[index := int(shares.argmax())] > _INSIDE:
             owner = owners.get(index)
-            groups.setdefault(index, [owner] if owner and owner.number is not None else []).append(track)
+            groups.setdefault(index, [owner] if owner and owner.number is not None and owner.travelled else []).append(
+                track
+            )
     for index in [index for index, group in groups.items() if len(group) == 1]:
         owners[index] = groups.pop(index)[0]
     return groups
@@ -171,6 +188,11 @@ def _share(group: Sequence[Track], region: Box) -> None:
     places = np.where((at_first & at_last) | (lowest > highest), (lowest + highest) / 2, places)
     for track, place in zip(group, places, strict=True):
         track.share(region, place)
+    boxes = np.array([track.box for track in group])
+    order = np.argsort(-areas(boxes), kind="stable")
+    covered = np.tril(intersections(boxes[order], boxes[order]), -1).max(axis=1) / areas(boxes[order])
+    for index, share in zip(order, covered, strict=True):
+        group[index].eclipsed = share > _ECLIPSE
 
 
 def _centre_and_size(box: Box) -> tuple[Doubles, Doubles]:

@@ -66,7 +66,7 @@ class Traffic:
                 continue
             box = track.expected
             journey.unreported += [(p.line.name, way) for p in journey.passages if (way := p.follow(box))]
-            if track.number is not None:
+            if track.number is not None and not track.eclipsed:
                 objects.append(TrackedObject(track.box, track.number, track.label, track.score))
                 crossings += [Crossing(line, way, track.number, track.label) for line, way in journey.unreported]
                 journey.unreported.clear()

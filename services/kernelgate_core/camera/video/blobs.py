@@ -1,0 +1,64 @@
+"""From changed pixels to blobs, and from blobs to one box an object."""
+
+import itertools
+import math
+
+import cv2
+import numpy as np
+
+from kernelgate_core.arrays import Flags, Floats
+from kernelgate_core.camera.video import masks
+
+LEAST_AREA = 12  # pixels
+_HALO = 0.25  # blur and compression spread this share of a strong change to the pixels around it
+_SURE_CHANGE = 2.0
+_LEAST_NOTCH = 4.0  # pixels
+_NECK = 1.25  # the widest neck, over the depth of the two notches that form it
+_LEAST_PART, _LEAST_PART_SHARE = 100, 0.12  # pixels, and a share of the blob: not a head or a mirror
+_MOST_NOTCHES = 6
+
+
+def changed_blobs(change: Floats, watched: Flags) -> list[masks.Outline]:
+    """Patches where `change` is above 1, and somewhere well above."""
+    halo = _HALO * cv2.dilate(change, np.ones((7, 7), np.uint8))
+    smooth = cv2.GaussianBlur(np.minimum(change / np.maximum(halo, 1), 2.5), (3, 3), 0)
+    mask = masks.closed(masks.despeckled(((smooth > 1) & watched).view(np.uint8)), 2)
+    return [blob for blob in masks.outlines(mask, LEAST_AREA) if smooth[_around(blob)].max() > _SURE_CHANGE]
+
+
+def parts(blob: masks.Outline) -> list[masks.Outline]:
+    """A blob cut at its necks: two objects that touch leave a deep notch on either side of the contact."""
+    area = cv2.contourArea(blob)
+    if area < 2 * _LEAST_PART:
+        return [blob]
+    points = blob[:, 0]
+    cuts = [
+        (math.dist(points[first], points[second]) / (2 * min(depth, other_depth)), *sorted((first, second)))
+        for (depth, first), (other_depth, second) in itertools.combinations(_notches(blob), 2)
+    ]
+    for width, first, second in sorted(cuts):
+        if width > _NECK:
+            break
+        one, other = blob[first : second + 1], np.concatenate([blob[second:], blob[: first + 1]])
+        if min(cv2.contourArea(one), cv2.contourArea(other)) >= max(_LEAST_PART, _LEAST_PART_SHARE * area):
+            return parts(one) + parts(other)
+    return [blob]
+
+
+def _notches(blob: masks.Outline) -> list[tuple[float, int]]:
+    """The depth and the index of the innermost point under each side of the convex hull, deepest first."""
+    # cv2.convexityDefects refuses an outline that touches itself.
+    corners = np.sort(cv2.convexHull(blob, returnPoints=False).ravel())
+    points = blob[:, 0]
+    sides = np.searchsorted(corners, np.arange(len(points)), "right") - 1
+    starts = points[corners[sides]]
+    chords, offsets = points[np.roll(corners, -1)[sides]] - starts, points - starts
+    depths = np.abs(chords[:, 0] * offsets[:, 1] - chords[:, 1] * offsets[:, 0]) / np.hypot(*chords.T).clip(1)
+    deep = np.flatnonzero(depths >= _LEAST_NOTCH)
+    deepest = {sides[index]: (float(depths[index]), index) for index in deep[depths[deep].argsort()].tolist()}
+    return sorted(deepest.values(), reverse=True)[:_MOST_NOTCHES]
+
+
+def _around(blob: masks.Outline) -> tuple[slice, slice]:
+    left, top, width, height = cv2.boundingRect(blob)
+    return np.s_[top : top + height, left : left + width]
