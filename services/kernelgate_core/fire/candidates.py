@@ -1,6 +1,6 @@
 """Finding the flame-coloured regions of an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -24,6 +24,7 @@ class Candidate:
     y: int
     mask: Bytes  # 1 inside the region, cut to its box
     strength: float  # grows with its area, brightness and saturation
+    measures: dict[str, float] = field(default_factory=dict)  # what else its finder knows of it
 
     @property
     def window(self) -> tuple[slice, slice]:

@@ -73,12 +73,15 @@ class FireModel:
 
 def evidence(regions: Regions, chances: Doubles) -> float:
     """One figure for a photo, in log-odds: a soft maximum over its regions, blended with its scene."""
-    chances = chances.clip(1e-6, 1 - 1e-6)
-    odds = np.log(chances / (1 - chances))
-    strengths = regions.measures[STRENGTH]
+    odds, strengths = log_odds(chances), regions.measures[STRENGTH]
     pooled = _SOFTNESS * np.log(np.average(np.exp(odds / _SOFTNESS), weights=strengths**_STRENGTH_POWER))
     share = _SCENE_SHARE * min(regions.measures[AREA].sum() / _SCENE_AREA, 1)
     return float(pooled + share * (odds[strengths == 0] - pooled).sum())
+
+
+def log_odds(chances: Doubles) -> Doubles:
+    chances = chances.clip(1e-6, 1 - 1e-6)
+    return np.log(chances / (1 - chances))
 
 
 def flame_regions(regions: Regions, chances: Doubles, rows: Iterable[int]) -> tuple[FlameRegion, ...]:

@@ -15,6 +15,9 @@ _GRID = (96, 64)
 _DETAIL = 6  # grey levels between neighbours on the grid
 _OVERLAY_SHARE = 0.04  # a clock or a caption may have detail and colour where the view has none
 _CHROMA = 2.0  # levels of Cr or Cb
+_FREEZE_GRID = (320, 240)
+_CODEC_NOISE = 2  # levels
+_FROZEN_SECONDS = 5.0
 
 
 def obstacle_in(rgb: Bytes) -> str:
@@ -34,3 +37,17 @@ def obstacle_in(rgb: Bytes) -> str:
     luma, chroma = planes[0], planes[1:]
     colour = np.abs(chroma - np.outer(chroma @ luma / max(luma @ luma, 1), luma)).max(axis=0)
     return MONOCHROME if np.mean(colour > _CHROMA) < _OVERLAY_SHARE / 2 else ""
+
+
+class FreezeWatch:
+    """Notices when a stream repeats one picture. A live sensor's noise changes even a view where nothing moves."""
+
+    def __init__(self) -> None:
+        self._picture: Bytes = np.zeros((*_FREEZE_GRID[::-1], 3), np.uint8)
+        self._since = np.inf
+
+    def frozen(self, rgb: Bytes, seconds: float) -> bool:
+        picture = np.asarray(cv2.resize(rgb, _FREEZE_GRID, interpolation=cv2.INTER_NEAREST))  # averaging hides noise
+        if seconds < self._since or cv2.norm(picture, self._picture, cv2.NORM_INF) > _CODEC_NOISE:
+            self._picture, self._since = picture, seconds
+        return seconds - self._since >= _FROZEN_SECONDS

@@ -57,7 +57,9 @@ class Recipe:
             union[candidate.window] |= candidate.mask
             boxes.append((candidate.x, candidate.y, *candidate.mask.shape[::-1]))
             shape = shape_features(candidate.mask)
-            measures.append([*shape.values(), area, candidate.strength / candidates[0].strength])
+            measures.append(
+                [*shape.values(), area, candidate.strength / candidates[0].strength, *candidate.measures.values()]
+            )
             if self.appearance:
                 looks.append(_region_appearance(rgb, searched, candidate))
         if with_scene and boxes:
@@ -65,13 +67,14 @@ class Recipe:
             measures.append([0] * len(MEASURES))
             looks.append(_patch_appearance(searched, union, _SCENE_SIDE))
 
-        table = np.array(measures, np.float32).reshape(-1, len(MEASURES))
+        names = (*MEASURES, *(candidates[0].measures if candidates else ()))
+        table = np.array(measures, np.float32).reshape(-1, len(names))
         descriptors = table[:, [MEASURES.index(name) for name in self.shape]]
         if self.appearance:
             descriptors = np.hstack([descriptors, np.array(looks, np.float32).reshape(-1, sum(APPEARANCE_BLOCKS))])
         enlargement = np.array([rgb.shape[1] / width, rgb.shape[0] / height] * 2)
         original = (np.reshape(boxes, (-1, 4)) * enlargement).astype(np.float32)
-        return Regions(original, descriptors, dict(zip(MEASURES, table.T.copy(), strict=True)), obstacle)
+        return Regions(original, descriptors, dict(zip(names, table.T.copy(), strict=True)), obstacle)
 
 
 def _region_appearance(rgb: Bytes, searched: Bytes, candidate: Candidate) -> Floats:
