@@ -62,7 +62,13 @@ def classification_report(
 ) -> Report:
     counts = confusion_matrix(truth, probabilities.argmax(axis=1), len(classes))
     report = confusion_report(method, classes, counts)
-    return replace(report, mistakes=worst_mistakes(classes, truth, probabilities, witness))
+    mistakes = worst_mistakes(classes, truth, probabilities, witness)
+    return replace(report, mistakes=mistakes, score_quantiles=quantiles(probabilities.max(axis=1)))
+
+
+def quantiles(scores: Reals) -> tuple[float, ...]:
+    """The middles of twenty equal shares of the scores."""
+    return tuple(np.quantile(scores, np.arange(0.025, 1, 0.05)).tolist()) if len(scores) else ()
 
 
 def precision_recall(scores: Reals, hit: Flags, targets: int) -> tuple[CurvePoint, ...]:

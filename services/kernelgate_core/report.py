@@ -49,7 +49,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Report:
-    """Only `method`, `figures`, `classes` and `notes` enter the model file, so they hold no user's record."""
+    """The model file keeps all but `confusion`, `curve`, `mistakes` and `trials`. Only mistakes may quote a record."""
 
     method: str  # one sentence: what the figures were measured on
     figures: dict[str, float]  # finite; the headline comes first
@@ -59,3 +59,4 @@ class Report:
     mistakes: tuple[Mistake, ...] = ()  # the worst first
     trials: tuple[Trial, ...] = ()
     notes: tuple[str, ...] = ()  # what the user should know, such as how each column was read
+    score_quantiles: tuple[float, ...] = ()  # of the scores that it gave, rising; serving measures drift against them

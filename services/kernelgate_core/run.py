@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from kernelgate_core.report import Report
 
@@ -65,5 +65,5 @@ class Trained(Generic[Model]):
     model: Model
     report: Report
     settings: dict[str, Setting]
-    probe: Callable[[Model], object]
-    """Answers a sample of the training data with arrays, to prove that a reloaded model is the same."""
+    probe: Callable[[Model], Any]
+    """Answers a sample of the training data with one array, to prove that a reloaded model is the same."""

@@ -24,6 +24,7 @@ class Task:
 
     model_path: str
     fitting_path: str
+    options: tuple[str, ...]  # those that it takes beyond what every task does
     recipes: tuple[str, ...] = ("default", "classic")
 
     @property
@@ -36,12 +37,12 @@ class Task:
 
 
 TASKS = {
-    "camera-detect": Task("camera.detector:Detector", "camera.fitting.detect"),
-    "camera-classify": Task("camera.crops:CropModel", "camera.fitting.classify"),
-    "fire": Task("fire.model:FireModel", "fire.fitting"),
-    "texture": Task("texture.model:TextureModel", "texture.fitting"),
-    "toll": Task("toll.model:TollModel", "toll.fitting"),
-    "table": Task("table.model:TableModel", "table.fitting", recipes=("default",)),
+    "camera-detect": Task("camera.detector:Detector", "camera.fitting.detect", ("group_by",)),
+    "camera-classify": Task("camera.crops:CropModel", "camera.fitting.classify", ("group_by",)),
+    "fire": Task("fire.model:FireModel", "fire.fitting", ("group_by", "shape_features")),
+    "texture": Task("texture.model:TextureModel", "texture.fitting", ("group_by", "class_names")),
+    "toll": Task("toll.model:TollModel", "toll.fitting", ("target", "inspect_rate", "column_kinds", "allowed")),
+    "table": Task("table.model:TableModel", "table.fitting", ("group_by", "target", "column_kinds"), recipes=("default",)),
 }
 
 
