@@ -1,0 +1,103 @@
+"""From the probabilities of cells to a mask: threshold, smoothing, edges, holes and weak objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelgate_core.arrays import Bytes, Flags, Floats
+from kernelgate_core.texture.descriptor import Descriptor
+from kernelgate_core.texture.filters import blur, blur_each, enlarge
+from kernelgate_core.texture.objects import Objects
+
+_WIDEST = 4.0  # cells; a tile's halo allows for no more
+_ROUNDS = 5
+_SHARPNESS = 8
+_FAINTEST_EDGE = 0.05  # of the intensity window
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    classes: Bytes  # (height, width): indices into the model's `values`
+    confidence: Bytes  # (height, width): the probability of that class, with 255 for 1
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    """Zero turns a step off. Widths are the deviations of Gaussians, in cells."""
+
+    log_odds: tuple[float, ...]  # added to each class's, which moves the threshold
+    smoothing: float = 0
+    consensus: float = 0  # the width within which cells draw each other to their class
+    edges: float = 0  # the width within which a border moves to an edge in the image
+    # With two classes, whole objects of the class `target` are put right too.
+    target: int = 0
+    largest_hole: int = 0  # pixels
+    smallest_object: int = 0  # pixels
+    weakest_object: float = 0  # its summed evidence, as a share of that of the image's strongest object
+
+    def __post_init__(self) -> None:
+        if not all(0 <= width <= _WIDEST for width in (self.smoothing, self.consensus, self.edges)):
+            raise ValueError(f"the widths must be between 0 and {_WIDEST}")
+        if not all(abs(odds) <= 20 for odds in self.log_odds):
+            raise ValueError("the log-odds must be between -20 and 20")
+        if self.target not in (0, 1) or not 0 <= self.weakest_object <= 1:
+            raise ValueError("the target must be 0 or 1, and the weakest object between 0 and 1")
+        if len(self.log_odds) != 2 and (self.largest_hole or self.smallest_object or self.weakest_object):
+            raise ValueError("rules for objects need two classes")
+
+    def decide(self, cells: Floats, brightness: Floats, descriptor: Descriptor, shape: tuple[int, ...]) -> Segmentation:
+        """The steps that look only nearby, from (classes, rows, columns) to pixels of this shape."""
+        result = Segmentation(np.zeros(shape[:2], np.uint8), np.zeros(shape[:2], np.uint8))
+        for index, plane in enumerate(self._settle(cells)):
+            working = enlarge(plane, descriptor.stride, brightness.shape)
+            if self.edges:
+                working = _follow_edges(working, brightness, self.edges * descriptor.stride)
+            probability = enlarge((working * 255 + 0.5).clip(0, 255).astype(np.uint8), descriptor.shrink, shape)
+            np.copyto(result.classes, index, where=probability > result.confidence)
+            np.maximum(result.confidence, probability, out=result.confidence)
+        return result
+
+    def tidy(self, whole: Segmentation) -> None:
+        """The steps that need the whole image. They work in place."""
+        if self.largest_hole:
+            holes = Objects(whole.classes, 1 - self.target, neighbours=4)
+            _flip(whole, holes, holes.sizes <= self.largest_hole)
+        if self.smallest_object or self.weakest_object:
+            objects = Objects(whole.classes, self.target)
+            evidence = np.zeros(len(objects.sizes))
+            for rows, numbers in objects.numbered():
+                inside = numbers >= 0
+                evidence += np.bincount(numbers[inside], whole.confidence[rows][inside].clip(127) - 127, len(evidence))
+            weak = evidence < self.weakest_object * evidence.max(initial=0)
+            _flip(whole, objects, weak | (objects.sizes < self.smallest_object))
+
+    def _settle(self, cells: Floats) -> Floats:
+        own = _shares(cells * np.exp(np.array(self.log_odds, np.float32))[:, None, None])
+        own = settled = blur_each(own, self.smoothing) if self.smoothing else own
+        if self.consensus:  # mean-field steps of a Potts model
+            votes = _shares(np.exp(_SHARPNESS * own))
+            for _ in range(_ROUNDS):
+                settled = (own + blur_each(votes, self.consensus)) / 2
+                votes = _shares(np.exp(2 * _SHARPNESS * settled))
+        return settled
+
+
+def _shares(weights: Floats) -> Floats:
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+def _follow_edges(probability: Floats, brightness: Floats, sigma: float) -> Floats:
+    """The guided filter of He, Sun and Tang (2010): nearby, the probability is a line through the brightness."""
+    mean, level = blur(brightness, sigma), blur(probability, sigma)
+    variance = blur(brightness * brightness, sigma) - mean * mean
+    slope = (blur(brightness * probability, sigma) - mean * level) / (variance + _FAINTEST_EDGE**2)
+    return blur(slope, sigma) * brightness + blur(level - slope * mean, sigma)
+
+
+def _flip(whole: Segmentation, objects: Objects, chosen: Flags) -> None:
+    """Give the chosen objects to the other of two classes."""
+    flipped = np.append(chosen, False)  # for the number -1
+    for rows, numbers in objects.numbered():
+        where = flipped[numbers]
+        whole.classes[rows][where] ^= 1
+        whole.confidence[rows][where] ^= 255

@@ -1,0 +1,50 @@
+"""The two recipes, as choices of parts and settings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kernelgate_core.arrays import Reals
+from kernelgate_core.svm.scaling import Scaler, standard, unit_range
+from kernelgate_core.texture.descriptor import Descriptor
+from kernelgate_core.texture.fitting.machines import MOST_LANDMARK_CLASSES
+from kernelgate_core.texture.fitting.samples import MOST_SAMPLES
+
+
+@dataclass(frozen=True)
+class Family:
+    """Descriptors to choose among, in the order in which they are tried, and how to smooth their answers."""
+
+    descriptors: tuple[Descriptor, ...]
+    smoothing: float = 0
+    consensus: float = 0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    families: tuple[Family, ...]  # with nothing to validate on, the very first descriptor is used
+    scaler: Callable[[Reals], Scaler]
+    pixels: Callable[[int], int]  # how many to learn from, for a number of classes
+    optimizer: str = ""
+    refines: bool = False  # whether full masks also choose parts, a context stage and a clean-up
+
+
+_TEXTURE = ("glcm", "curvelets", "patterns")
+_STRUCTURE = ("derivatives", "contrast", "rings", "rays", "grain")
+
+RECIPES = {
+    "default": Recipe(
+        families=(
+            Family(tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)), smoothing=1, consensus=3),
+            Family(tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)), smoothing=0.5),
+        ),
+        scaler=standard,
+        pixels=lambda classes: MOST_SAMPLES if classes <= MOST_LANDMARK_CLASSES else 3000,
+        refines=True,
+    ),
+    "classic": Recipe(
+        families=(Family((Descriptor(("classic_glcm", "classic_curvelets"), 1, 2),)),),
+        scaler=unit_range,
+        pixels=lambda classes: max(100, 20 * classes),
+        optimizer="ncspso-afsa",
+    ),
+}

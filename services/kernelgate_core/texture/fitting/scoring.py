@@ -1,0 +1,68 @@
+"""Comparing masks with labels."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from kernelgate_core.arrays import Bytes, Ints
+from kernelgate_core.errors import InputError
+from kernelgate_core.imaging.page import Pixels
+from kernelgate_core.imaging.preview import THUMBNAIL_SIDE, preview
+from kernelgate_core.measures import MISTAKES_SHOWN, confusion_report
+from kernelgate_core.report import Mistake, Report
+from kernelgate_core.texture.fitting.labels import UNLABELLED, Labels
+from kernelgate_core.texture.model import TextureModel
+
+_EXACT_COUNT = 1 << 24  # OpenCV returns its counts in single precision
+_WRONG_COLOUR = (255, 48, 48)
+
+
+def count_pixels(truth: Labels, said: Bytes, classes: int) -> Ints:
+    """The confusion matrix of the labelled pixels, by OpenCV, which is ten times as fast as `np.bincount`."""
+    step, counts = max(_EXACT_COUNT // truth.shape[1], 1), np.zeros((classes, classes), np.int64)
+    for top in range(0, len(truth), step):
+        strips = [truth[top : top + step].view(np.uint8), said[top : top + step]]
+        counts += cv2.calcHist(strips, [0, 1], None, [classes] * 2, [0, classes] * 2).astype(np.int64)
+    return counts
+
+
+def mean_dice(counts: Ints) -> float:
+    """The mean Dice score of the classes that are labelled or said."""
+    sizes = counts.sum(axis=0) + counts.sum(axis=1)
+    return float(np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
+
+
+def measure(model: TextureModel, images: Iterable[tuple[str, Pixels, Labels]], workers: int, what: str) -> Report:
+    """Figures over all labelled pixels of named images, which are `what`, and the images with the most wrong."""
+    classes = model.classes
+    total, mistakes = np.zeros((len(classes), len(classes)), np.int64), []
+    for source, pixels, truth in images:
+        if (truth == UNLABELLED).all():
+            continue
+        try:
+            said = model.segment(pixels, workers).classes
+        except InputError as error:
+            raise type(error)(f"{source}: {error}") from error
+        counts = count_pixels(truth, said, len(classes))
+        total += counts
+        if (wrong := counts - np.diag(counts.diagonal())).any():
+            actual, called = divmod(int(wrong.argmax()), len(classes))
+            share = float(wrong.sum() / counts.sum())
+            detail = f"{share:.1%} of the labelled pixels are wrong"
+            thumbnail = _thumbnail(model, pixels, truth, said)
+            mistakes.append(Mistake(source, classes[actual], classes[called], share, thumbnail, detail))
+    if not total.any():
+        raise InputError("The label files hold only 0, which means unlabelled.")
+    report = confusion_report(f"Measured on {total.sum():,} labelled pixels {what}.", classes, total)
+    worst = sorted(mistakes, key=lambda mistake: -mistake.score)[:MISTAKES_SHOWN]
+    return replace(report, figures={"mean_dice": mean_dice(total), **report.figures}, mistakes=tuple(worst))
+
+
+def _thumbnail(model: TextureModel, pixels: Pixels, truth: Labels, said: Bytes) -> bytes:
+    step = max(1, max(truth.shape) // (2 * THUMBNAIL_SIDE))
+    grey = (model.window.planes(pixels[::step, ::step])[0].clip(0, 1) * 255).astype(np.uint8)
+    picture, truth, said = np.dstack([grey] * 3), truth[::step, ::step], said[::step, ::step]
+    picture[(truth != UNLABELLED) & (truth != said)] = _WRONG_COLOUR
+    return preview(picture)
