@@ -10,6 +10,8 @@ from kernelgate_core.svm.decision import Calibration, Layout, machine_count, sid
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import Scaler
 
+_MOST_CLASSES = 128  # for imported models; the table of pairs grows with the cube of this
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -48,14 +50,17 @@ class Classifier:
     reduction: KernelMachine | None = None
 
     def __post_init__(self) -> None:
-        if len(set(self.classes)) < max(len(self.classes), 2):
-            raise ValueError("a classifier needs two or more classes with different names")
+        if not 2 <= len(set(self.classes)) == len(self.classes) <= _MOST_CLASSES:
+            raise ValueError(f"a classifier needs 2 to {_MOST_CLASSES} classes with different names")
         require_shape("scaler", self.scaler.offset, (self.reduction or self.machine).features)
         require_shape("machines", self.machine.intercepts, machine_count(self.layout, len(self.classes)))
         if self.reduction:
             require_shape("reduction", self.reduction.intercepts, self.machine.features)
         if self.calibration:
             require_shape("calibration", self.calibration.slopes, self.machine.machines)
+        with np.errstate(all="ignore"):
+            if not np.isfinite(self.margins(self.scaler.offset[None])).all():
+                raise ValueError("its numbers overflow on an average row")
 
     @property
     def features(self) -> int:

@@ -13,6 +13,7 @@ Layout = Literal["pairs", "tree"]
 """A machine for each pair of classes, or a chain whose i-th machine splits class i from the later ones."""
 
 _SUREST_LOGIT = 30.0
+_BOTH_WAYS = np.array([-1.0, 1.0])
 
 
 @cache
@@ -22,6 +23,12 @@ def sides(layout: Layout, classes: int) -> Doubles:
     if layout == "tree":
         return (one - np.triu(np.ones_like(one), 1))[:-1]
     return np.array([one[i] - one[j] for i, j in combinations(range(classes), 2)])
+
+
+@cache
+def _members(layout: Layout, classes: int) -> tuple[Doubles, Doubles]:
+    """(machines, classes): 1 for the classes on the positive side, and the same for the negative."""
+    return sides(layout, classes).clip(0), (-sides(layout, classes)).clip(0)
 
 
 def machine_count(layout: Layout, classes: int) -> int:
@@ -48,8 +55,10 @@ class Calibration:
 
     def probabilities(self, margins: Reals, layout: Layout, classes: int) -> Doubles:
         """(rows, machines) -> (rows, classes), each row summing to 1."""
-        odds = np.exp((margins * self.slopes + self.intercepts).clip(-_SUREST_LOGIT, _SUREST_LOGIT))
-        positive, negative = sides(layout, classes) > 0, sides(layout, classes) < 0
+        logits = (margins * self.slopes + self.intercepts).clip(-_SUREST_LOGIT, _SUREST_LOGIT)
+        if classes == 2:  # what either layout comes to, in a third of the time
+            return np.asarray(1 / (1 + np.exp(logits * _BOTH_WAYS)))
+        odds, (positive, negative) = np.exp(logits), _members(layout, classes)
         if layout == "tree":
             shares = np.exp(-np.log1p(1 / odds) @ positive - np.log1p(odds) @ negative)
         else:  # the pairwise coupling of Price, Knerr, Personnaz and Dreyfus (1994)

@@ -1,5 +1,6 @@
 """The four kernels, as functions of squared distances or of dot products."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -12,6 +13,7 @@ KERNELS: tuple[KernelName, ...] = get_args(KernelName)
 
 # exp() of less is subnormal in float32, which makes the product after it many times slower.
 _LOWEST_EXPONENT = -60.0
+_HIGHEST_DEGREE = 20
 
 
 @dataclass(frozen=True)
@@ -23,18 +25,28 @@ class Kernel:
     degree: int = 3
     coef0: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not (0 <= self.gamma < math.inf and math.isfinite(self.coef0) and 0 <= self.degree <= _HIGHEST_DEGREE):
+            raise ValueError(
+                f"a kernel needs a finite gamma of 0 or more, a finite coef0 and a degree of 0 to {_HIGHEST_DEGREE}"
+            )
+
     def apply(self, base: Reals, out: Reals | None = None) -> Reals:
         """Kernel values from the output of `pairwise`; `out` may be `base` itself."""
-        values: Reals = np.multiply(base, -self.gamma if self.name == "rbf" else self.gamma, out=out)
+        arguments: Reals = np.multiply(base, -self.gamma if self.name == "rbf" else self.gamma, out=out)
+        if self.name in ("poly", "sigmoid"):
+            arguments += self.coef0
+        return self.finish(arguments)
+
+    def finish(self, arguments: Reals) -> Reals:
+        """Take the `exp`, the power or the `tanh` of its arguments, in place."""
         if self.name == "rbf":
-            np.exp(np.maximum(values, _LOWEST_EXPONENT, out=values), out=values)
+            np.exp(arguments.clip(_LOWEST_EXPONENT, 0.0, arguments), arguments)
         elif self.name == "poly":
-            values += self.coef0
-            values **= self.degree
+            arguments **= self.degree
         elif self.name == "sigmoid":
-            values += self.coef0
-            np.tanh(values, out=values)
-        return values
+            np.tanh(arguments, arguments)
+        return arguments
 
     def gram(self, rows: Reals) -> Reals:
         """The kernel between each two rows, in their precision."""

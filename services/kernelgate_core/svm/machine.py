@@ -1,16 +1,15 @@
 """The predictor: a matrix product against the support vectors, the kernel, and a product with the weights."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Reals, require_shape
-from kernelgate_core.svm.kernels import Kernel, pairwise, squared_norms
+from kernelgate_core.svm.kernels import Kernel, squared_norms
 
 _BLOCK_VALUES = 1 << 17  # kernel values worked on at once, so that they stay in the cache
-_BLOCK_ROWS = 128  # but with fewer rows than this a product spends its time reading the vectors
+_BLOCK_ROWS = 256  # but with fewer rows than this a product spends its time reading the vectors
 _FLOAT32_TOLERANCE = 2e-5
 
 
@@ -29,6 +28,8 @@ class KernelMachine:
         require_shape("centre", self.centre, self.vectors.shape[1])
         require_shape("weights", self.weights, len(self.vectors), None)
         require_shape("intercepts", self.intercepts, self.weights.shape[1])
+        if not (self.vectors.size and self.weights.size):
+            raise ValueError("a machine needs at least one vector, one feature and one output")
 
     @property
     def features(self) -> int:
@@ -40,24 +41,35 @@ class KernelMachine:
 
     def decide(self, rows: Reals) -> Doubles:
         """Signed margins, (rows, features) -> (rows, machines)."""
+        step = max(_BLOCK_ROWS, _BLOCK_VALUES // len(self.vectors))
+        if len(rows) <= step:
+            return np.add(self._sums(rows), self.intercepts, dtype=np.float64)
         margins = np.empty((len(rows), self.machines))
-        for place, base in self.blocks(rows):
-            margins[place] = self.kernel.apply(base, out=base) @ self.weights
-        margins += self.intercepts
+        for start in range(0, len(rows), step):
+            np.add(self._sums(rows[start : start + step]), self.intercepts, margins[start : start + step])
         return margins
 
-    def blocks(self, rows: Reals) -> Iterator[tuple[slice, Reals]]:
-        """`pairwise` between the rows and the vectors, a cache-sized block of rows at a time."""
+    def _sums(self, rows: Reals) -> Reals:
+        table = self._table
+        terms = np.empty((len(rows), len(table)), table.dtype)
+        centred = np.subtract(rows, self.centre, terms[:, 2:])
+        terms[:, 0] = 1
+        np.vecdot(centred, centred, terms[:, 1])
         # For two or three rows BLAS's matrix routine is slower than its vector routine on each.
-        step = 1 if len(rows) <= 3 else max(_BLOCK_ROWS, _BLOCK_VALUES // max(len(self.vectors), 1))
-        for start in range(0, len(rows), step):
-            place = slice(start, start + step)
-            centred = (rows[place] - self.centre).astype(self.vectors.dtype, copy=False)
-            yield place, pairwise(self.kernel.name, centred, self.vectors, self._norms)
+        arguments = (terms[:, None] @ table)[:, 0] if 1 < len(rows) <= 3 else terms.dot(table)
+        sums: Reals = self.kernel.finish(arguments).dot(self.weights)
+        return sums
 
     @cached_property
-    def _norms(self) -> Reals:
-        return squared_norms(self.vectors)
+    def _table(self) -> Reals:
+        """What `(1, |x|², *x)` is multiplied by to give the kernel's argument for each vector, in one product."""
+        kernel, table = self.kernel, np.zeros((2 + self.features, len(self.vectors)), self.vectors.dtype)
+        np.multiply(self.vectors.T, 2 * kernel.gamma if kernel.name == "rbf" else kernel.gamma, table[2:])
+        if kernel.name == "rbf":
+            table[0], table[1] = -kernel.gamma * squared_norms(self.vectors), -kernel.gamma
+        elif kernel.name != "linear":
+            table[0] = kernel.coef0
+        return table
 
 
 def kernel_machine(kernel: Kernel, vectors: Reals, weights: Reals, intercepts: Reals) -> KernelMachine:
@@ -73,4 +85,4 @@ def kernel_machine(kernel: Kernel, vectors: Reals, weights: Reals, intercepts: R
     with np.errstate(over="ignore", invalid="ignore"):
         single = replace(double, vectors=double.vectors.astype(np.float32), weights=weights.astype(np.float32))
         close = np.allclose(single.decide(sample), double.decide(sample), _FLOAT32_TOLERANCE, _FLOAT32_TOLERANCE)
-    return single if close else double
+    return replace(single if close else double)  # a copy, without the table that the check built

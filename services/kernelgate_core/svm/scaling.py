@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,9 +22,14 @@ class Scaler:
 
     def apply(self, rows: Reals) -> Reals:
         """`(rows - offset) * factor`, in the precision of the rows."""
-        scaled = rows - self.offset.astype(rows.dtype)
-        scaled *= self.factor.astype(rows.dtype)
-        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
+        offset, factor = self._singles if rows.dtype == np.float32 else (self.offset, self.factor)
+        scaled: Reals = rows - offset
+        scaled *= factor
+        return scaled.clip(-_FARTHEST, _FARTHEST, scaled)
+
+    @cached_property
+    def _singles(self) -> tuple[Reals, Reals]:
+        return self.offset.astype(np.float32), self.factor.astype(np.float32)
 
 
 def standard(rows: Reals) -> Scaler:
