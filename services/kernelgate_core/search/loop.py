@@ -15,7 +15,7 @@ from kernelgate_core.search.registry import algorithm_named
 MAX_FITS = 64
 PATIENCE = 20  # fits without a better score that make a plateau
 _STEPS = 255  # points snap to the lattice of 8-bit genes, so that near twins are fitted once
-_MAX_ROUNDS = 500  # ends an optimizer that proposes only points already scored
+_IDLE_ROUNDS = 20  # an optimizer that proposes no new point for so long has settled
 
 
 @dataclass(frozen=True)
@@ -36,26 +36,30 @@ def search(
     max_fits: int = MAX_FITS,
     patience: int = PATIENCE,
 ) -> list[tuple[Doubles, Fitness]]:
-    """Every point tried, in order. That depends on the seed alone, unless the run's deadline ends the search."""
+    """Every point tried, in order. That depends on the seed alone, unless the run's deadline ends the search.
+
+    The cube's centre comes first, however late it is, so ranges should have a usual choice in their middle.
+    """
     optimizer = Optimizer(algorithm_named(run.options.optimizer), dimensions, run.options.seed)
+    centre = ((_STEPS + 1) // 2,) * dimensions
     known: dict[tuple[int, ...], Fitness] = {}
-    best, best_at = -np.inf, 0
+    best, best_at, idle = -np.inf, 0, 0
 
     def score(key: tuple[int, ...]) -> Fitness | None:
-        late = known and time.monotonic() > run.deadline
-        return None if late else objective(np.array(key) / _STEPS)
+        return objective(np.array(key) / _STEPS) if key == centre or time.monotonic() < run.deadline else None
 
     with ThreadPoolExecutor(run.workers) as pool:
-        for _ in range(_MAX_ROUNDS):
+        while len(known) < min(max_fits, best_at + patience) and idle < _IDLE_ROUNDS:
             keys = [tuple(key) for key in np.rint(optimizer.ask() * _STEPS).astype(int).tolist()]
-            new = [key for key in dict.fromkeys(keys) if key not in known][: max_fits - len(known)]
+            new = [key for key in dict.fromkeys([centre, *keys]) if key not in known][: max_fits - len(known)]
+            idle = 0 if new else idle + 1
             for key, fitness in zip(new, pool.map(score, new), strict=True):
                 if fitness is not None:
                     known[key] = fitness
                     if fitness.score > best:
                         best, best_at = fitness.score, len(known)
                     run.progress(Progress("searching", len(known), max_fits, best))
-            if len(known) >= min(max_fits, best_at + patience) or any(key not in known for key in keys):
+            if any(key not in known for key in keys):
                 break
             optimizer.tell(np.array([known[key].merit for key in keys]))
     return [(np.array(key) / _STEPS, fitness) for key, fitness in known.items()]

@@ -19,19 +19,20 @@ def calibrate(margins: Doubles, labels: Ints, layout: Layout, classes: int, used
     for margin, side_of in zip(margins.T, sides(layout, classes), strict=True):
         side = side_of[labels]
         concerned = used & (side != 0)
-        lines.append(_fit_line(margin[concerned], side[concerned] > 0, labels[concerned]))
+        lines.append(_fit_line(margin[concerned], side[concerned] > 0, labels[concerned], classes - 1))
     slopes, intercepts = np.array(lines).T
     return Calibration(slopes, intercepts)
 
 
-def _fit_line(margins: Doubles, positive: Flags, labels: Ints) -> Doubles:
+def _fit_line(margins: Doubles, positive: Flags, labels: Ints, rivals: int) -> Doubles:
     usual = np.array([_USUAL_SLOPE, 0.0])
     if positive.all() or not positive.any():
         return usual
     counts = np.bincount(labels)
     weights = 1 / counts[labels]
     weights /= (weights**2).sum() / weights.sum()  # the classes weigh the same, and all as their evidence
-    doubt = 1 / (weights.sum() / 2 + 2)  # Platt's soft targets keep separable margins from a step
+    # Platt's soft targets keep separable margins from a step. A class's doubts add up over its rivals.
+    doubt = 1 / (weights.sum() + 4) / rivals
     targets = np.where(positive, 1 - doubt, doubt)
     design = np.column_stack([margins, np.ones_like(margins)])
 

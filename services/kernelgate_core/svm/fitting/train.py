@@ -1,6 +1,9 @@
 """From labelled rows to a tuned, calibrated classifier and an honest figure for it."""
 
+import time
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from kernelgate_core.run import Progress, Run, Setting
 from kernelgate_core.svm.classifier import Classifier
 from kernelgate_core.svm.decision import Layout, machine_count
 from kernelgate_core.svm.fitting.calibrate import calibrate
-from kernelgate_core.svm.fitting.folds import assign_folds
+from kernelgate_core.svm.fitting.folds import assign_folds, training_rows
 from kernelgate_core.svm.fitting.landmarks import fit_on_landmarks, most_rows
 from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.fitting.tuning import Candidate, tune
@@ -21,6 +24,7 @@ from kernelgate_core.svm.machine import KernelMachine, kernel_machine
 from kernelgate_core.svm.scaling import Scaler
 
 MAX_CLASSES = 64
+NESTED_ROWS = 1000  # up to here one fold is too few examples for a steady figure
 EXACT_ROWS = 10_000  # the exact solver holds 12 bytes for each two rows
 
 
@@ -44,6 +48,7 @@ class Fitted:
     margins: Doubles  # (examples, machines), from machines fitted on the other folds; NaN if never validated
     unseen: Flags  # the fold that was kept from the search
     unseen_probabilities: Doubles  # (unseen examples, classes), calibrated without them
+    other_folds: Callable[[], Iterable[tuple[Flags, Doubles]]] = tuple  # those two again, each from a new search
 
     @property
     def settings(self) -> dict[str, Setting]:
@@ -52,14 +57,16 @@ class Fitted:
         return {"kernel": kernel.name, "C": self.candidate.cost, "gamma": kernel.gamma, "vectors": vectors}
 
     def report(self, witness: Witness, things: str = "examples") -> Report:
-        """Figures on the fold that the search did not see."""
-        unseen = np.flatnonzero(self.unseen)
+        """Figures on the fold that the search did not see; for a small set, on each fold after a search without it."""
+        folds, probabilities = zip((self.unseen, self.unseen_probabilities), *self.other_folds(), strict=True)
+        measured = np.concatenate([np.flatnonzero(fold) for fold in folds])
+        which = "which the search did not see" if len(folds) == 1 else "each in a fold that its search did not see"
         report = classification_report(
-            f"Measured on {len(unseen):,} of {len(self.labels):,} {things}, which the search did not see.",
+            f"Measured on {len(measured):,} of {len(self.labels):,} {things}, {which}.",
             self.classifier.classes,
-            self.labels[unseen],
-            self.unseen_probabilities,
-            lambda i: witness(int(unseen[i])),
+            self.labels[measured],
+            np.vstack(probabilities),
+            lambda i: witness(int(measured[i])),
         )
         return replace(report, trials=self.trials)
 
@@ -92,10 +99,10 @@ def fit_classifier(
         machine, margins = fit_on_landmarks(rows, labels, folds, candidate, layout, run)
 
     calibration = calibrate(margins, labels, layout, count, folds >= 0)
-    blind = calibrate(margins, labels, layout, count, (folds >= 0) & ~unseen)
     classifier = Classifier(examples.classes, scaler, machine, calibration, layout, reduction)
-    probabilities = blind.probabilities(margins[unseen], layout, count)
-    return Fitted(classifier, candidate, trials, labels, folds, margins, unseen, probabilities)
+    probabilities = _blind_probabilities(margins, labels, folds, unseen, layout)
+    others = partial(_other_folds, rows, labels, folds, layout, run) if trials and len(rows) <= NESTED_ROWS else tuple
+    return Fitted(classifier, candidate, trials, labels, folds, margins, unseen, probabilities, others)
 
 
 def validation_folds(examples: Examples, seed: int) -> Ints:
@@ -114,6 +121,26 @@ def validation_folds(examples: Examples, seed: int) -> Ints:
             "No class has two separate examples or groups (such as subfolders), so nothing can be validated; add more."
         )
     return folds
+
+
+def _blind_probabilities(margins: Doubles, labels: Ints, folds: Ints, unseen: Flags, layout: Layout) -> Doubles:
+    """For the unseen rows, by a calibration on the other folds."""
+    count = int(labels.max()) + 1
+    return calibrate(margins, labels, layout, count, (folds >= 0) & ~unseen).probabilities(
+        margins[unseen], layout, count
+    )
+
+
+def _other_folds(rows: Reals, labels: Ints, folds: Ints, layout: Layout, run: Run) -> Iterator[tuple[Flags, Doubles]]:
+    """Nested cross-validation: each fold after the first, while the budget lasts."""
+    validation, others = CrossValidation(labels, folds, layout), training_rows(folds)[1:]
+    for done, seen in enumerate(others):
+        run.progress(Progress("validating", done, len(others)))
+        if time.monotonic() >= run.deadline:
+            return
+        candidate, _ = tune(rows[seen], labels[seen], folds[seen], replace(run, progress=lambda _: None), layout)
+        margins, _ = validation.margins(candidate.kernel.gram(rows), candidate.cost)
+        yield ~seen, _blind_probabilities(margins, labels, folds, ~seen, layout)
 
 
 def _fit_exactly(

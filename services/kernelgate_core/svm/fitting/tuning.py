@@ -18,12 +18,10 @@ from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, own_pairwis
 SEARCH_ROWS = 3000
 
 # Powers of ten. Gamma is relative to 1 over the mean squared distance (RBF) or the mean squared norm.
-_COST_RANGE = (-1.0, 3.0)
-_GAMMA_RANGES: dict[KernelName, tuple[float, float]] = {
-    "rbf": (-1.5, 1.5),
-    "poly": (-1.5, 1.0),
-    "sigmoid": (-2.0, 0.5),
-}
+_COST_RANGE = (-0.5, 3.0)
+_GAMMA_RANGES: dict[KernelName, tuple[float, float]] = {"poly": (-1.5, 1.0), "sigmoid": (-2.0, 0.5)}
+_WIDEST_RBF = -1.5
+_NEIGHBOUR = 10
 
 
 @dataclass(frozen=True)
@@ -39,12 +37,13 @@ class Objective:
         self._name, self._labels, self._layout, self._validated = name, labels, layout, folds >= 0
         self._base, self._validation = own_pairwise(name, rows), CrossValidation(labels, folds, layout)
         self._unit = 1 / (float(self._base.mean() if name == "rbf" else self._base.diagonal().mean()) or 1)
-        self._ranges = np.array([_COST_RANGE] if name == "linear" else [_COST_RANGE, _GAMMA_RANGES[name]])
-        self.dimensions = len(self._ranges)
+        gammas = (_WIDEST_RBF, _narrowest_rbf(self._base, self._unit)) if name == "rbf" else _GAMMA_RANGES.get(name)
+        self.ranges = np.array([_COST_RANGE, gammas] if gammas else [_COST_RANGE])
+        self.dimensions = len(self.ranges)
 
     def candidate(self, point: Doubles) -> Candidate:
         """What a point of the unit cube stands for."""
-        cost, *gamma = (10 ** (self._ranges[:, 0] + point * np.ptp(self._ranges, axis=1))).tolist()
+        cost, *gamma = (10 ** (self.ranges[:, 0] + point * np.ptp(self.ranges, axis=1))).tolist()
         coef0 = 1.0 if self._name == "poly" else 0.0
         return Candidate(Kernel(self._name, self._unit * (gamma[0] if gamma else 1), coef0=coef0), cost)
 
@@ -53,6 +52,13 @@ class Objective:
         margins, vectors = self._validation.margins(candidate.kernel.apply(self._base), candidate.cost)
         said = vote(margins[self._validated], self._layout, classes)
         return Fitness(mean_recall(confusion_matrix(self._labels[self._validated], said, classes)), vectors)
+
+
+def _narrowest_rbf(distances: Reals, unit: float) -> float:
+    """The top of gamma's range, where a usual row hardly reaches its tenth neighbour: high for finely grained data."""
+    rank = min(_NEIGHBOUR, len(distances) - 1)
+    reach = np.median(np.partition(distances[:: len(distances) // 256 + 1], rank)[:, rank])
+    return float(np.log10(2 / np.clip(unit * reach, 2e-3, 0.5)))
 
 
 def kernel_names(choice: str) -> tuple[KernelName, ...]:
