@@ -1,0 +1,84 @@
+"""Where the table is in a grid of cells: below the titles, and without blank rows, repeated headers or a total."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from kernelgate.errors import InputError
+
+HEAD_ROWS = 60
+_TOTAL = r"(?i)^\s*(合\s*计|总\s*计|小\s*计|(grand |sub)?totals?|sum|summe|gesamt)\s*[:：]?\s*$"
+_VALUE = re.compile(r"[+-]?[\d.,]+|\d{4}[-/]\d\d?[-/]\d\d?([ T][\d:]+)?")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table's cells as the file has them."""
+
+    cells: pl.LazyFrame
+    laid_out: bool = False  # by a person or a report, so that some rows are not records
+    separator: str = ""  # of a text file
+    unnamed: tuple[str, ...] = ()  # columns with no header, which count only if they have cells
+
+
+def header_row(head: Sequence[Sequence[str]]) -> int:
+    """The first row that is about as full as the fullest: a title has a cell or two."""
+    filled = [0 if is_comment(row) else sum(bool(cell.strip()) for cell in row) for row in head]
+    if not any(filled):
+        raise InputError("It is empty.")
+    width = max(filled)
+    place = next(i for i, count in enumerate(filled) if count > 0.6 * width)
+    # A row of headings over groups of columns is followed by a fuller row of names.
+    while place + 1 < len(head) and filled[place + 1] > filled[place] + 1 and not any(map(_is_value, head[place + 1])):
+        place += 1
+    return place
+
+
+def is_comment(row: Sequence[str]) -> bool:
+    return bool(row) and row[0].startswith("#") and len(row[0]) > 2 and row[0][1] in " #"
+
+
+def column_names(header: Sequence[str]) -> tuple[list[str], tuple[str, ...]]:
+    """The names, and those of them that were made up for empty header cells."""
+    given = [" ".join(cell.replace("\ufeff", "").split()) for cell in header]
+    present = [name for name in given if name]
+    # Numbers that rise are names, such as years or wavelengths.
+    values = [name for name in present if _is_value(name)]
+    if len(values) > len(present) / 2 and values != sorted(set(values), key=lambda name: (len(name), name)):
+        raise InputError("Its first row holds values, not column names; add a header row.")
+    names = [name or f"column {place}" for place, name in enumerate(given, 1)]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"It has two columns named '{twice}'; rename one.")
+    return names, tuple(name for name, own in zip(names, given, strict=True) if not own)
+
+
+def data_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    """Without the rows that are no records. It looks at the first columns alone until they give it cause."""
+    names = cells.columns
+    first = _stripped(names[0])
+    suspect = (first == "") | (first == names[0]) | first.str.contains(_TOTAL) | first.str.starts_with("# ")
+    suspects = cells.with_row_index("\0").filter(suspect)
+    if suspects.is_empty():
+        return cells
+    filled = pl.sum_horizontal(_stripped(name) != "" for name in names)
+    header = pl.sum_horizontal(_stripped(name) == name for name in names) > len(names) / 2
+    total = pl.coalesce(_stripped(name).replace("", None) for name in names[:3]).str.contains(_TOTAL)
+    comment = first.str.starts_with("# ") & (filled <= len(names) / 2)
+    dropped = suspects.filter((filled == 0) | header | total | comment)["\0"]
+    return cells.filter(~pl.int_range(pl.len()).is_in(dropped.cast(pl.Int64).implode()))
+
+
+def col(name: str) -> pl.Expr:
+    """The column of exactly this name, which `pl.col` would take for a pattern if it were `*` or `^x$`."""
+    return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name.startswith("^") else name)
+
+
+def _stripped(name: str) -> pl.Expr:
+    return col(name).cast(pl.String).fill_null("").str.strip_chars()
+
+
+def _is_value(cell: str) -> bool:
+    return bool(_VALUE.fullmatch(cell.strip()))

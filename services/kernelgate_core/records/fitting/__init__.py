@@ -1,0 +1,1 @@
+"""Loading a training table and working out its schema."""

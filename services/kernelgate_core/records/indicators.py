@@ -1,0 +1,40 @@
+"""Categories as features for an SVM: a 0 or a 1 for each common value."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernelgate_core.arrays import Flags, Ints, require_shape
+
+
+@dataclass(frozen=True)
+class Indicators:
+    categories: Ints  # for each feature, the index of its category
+    codes: Ints  # and the code that it stands for
+
+    def __post_init__(self) -> None:
+        require_shape("categories", self.categories, None)
+        require_shape("codes", self.codes, len(self.categories))
+
+    def of(self, codes: Ints) -> Flags:
+        """(rows, categories) -> (rows, features)."""
+        flags: Flags = codes[:, self.categories] == self.codes
+        return flags
+
+
+def common_values(codes: Ints, limit: int) -> Indicators:
+    """For the commonest values that more than one row has, but not every row."""
+    counted = sorted(
+        (-count, category, code)
+        for category, column in enumerate(codes.T)
+        for code, count in enumerate(np.bincount(column).tolist())
+        if 1 < count < len(codes)
+    )
+    _, categories, values = np.array(counted[:limit], np.int64).reshape(-1, 3).T
+    return Indicators(categories, values)
+
+
+def require_indices(name: str, indices: Ints, count: int) -> None:
+    """Refuse a model that points past the end of something."""
+    if indices.ndim != 1 or ((indices < 0) | (indices >= count)).any():
+        raise ValueError(f"{name} must be a list of indices below {count}")
