@@ -50,6 +50,11 @@ class Line:
     x2: float
     y2: float
 
+    @property
+    def directions(self) -> tuple[str, str]:
+        """Those that its crossings can have."""
+        return ("left", "right") if abs(self.y2 - self.y1) > abs(self.x2 - self.x1) else ("up", "down")
+
 
 @dataclass(frozen=True)
 class TrackedObject:

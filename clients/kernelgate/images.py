@@ -16,6 +16,8 @@ from kernelgate.transport import Transport
 from kernelgate.v1 import common_pb2
 from kernelgate.wire import to_array
 
+PREVIEW_PIXELS = 1600  # the longest side of the pictures that the commands write
+
 PathInput = str | os.PathLike[str]
 ImageInput = PathInput | bytes | NDArray[Any]
 """A file's path, a file's bytes, or pixels: (height, width) grey or (height, width, 3) RGB."""
@@ -70,8 +72,12 @@ async def image_message(transport: Transport, image: ImageInput) -> common_pb2.I
     return common_pb2.Image(encoded=await transport.run(lambda: read_file(image)))
 
 
+def corners(zone: Zone) -> list[tuple[float, float]]:
+    if len(zone) != 2:
+        return list(zone)
+    (x1, y1), (x2, y2) = zone
+    return [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]
+
+
 def zone_message(zone: Zone) -> common_pb2.Zone:
-    if len(zone) == 2:
-        (x1, y1), (x2, y2) = zone
-        zone = [(x1, y1), (x2, y1), (x2, y2), (x1, y2)]
-    return common_pb2.Zone(coordinates=[value for corner in zone for value in corner])
+    return common_pb2.Zone(coordinates=[value for corner in corners(zone) for value in corner])

@@ -1,0 +1,1 @@
+"""The six services, and the runtime and store that they share."""

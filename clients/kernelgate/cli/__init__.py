@@ -1,0 +1,1 @@
+"""The `kernelgate` command. Whatever is slow to import is imported by the command that needs it."""

@@ -1,0 +1,74 @@
+"""`kernelgate predict` for texture models."""
+
+import statistics
+from contextlib import ExitStack
+from typing import Any
+
+from PIL import Image
+
+from kernelgate.cli.folder import CsvFile
+from kernelgate.cli.predictor import Setup, Show
+from kernelgate.cli.terminal import as_fields, say, say_json
+from kernelgate.drawing.masks import describe_area, mask_image, overlay
+from kernelgate.images import PREVIEW_PIXELS
+from kernelgate.texture import Area, Segmentation
+
+_AREA_COLUMNS = ("input", "page", "label", "name", "pixels", "area", "unit", "objects", "mean", "median", "largest")
+_OBJECT_COLUMNS = ("input", "page", "label", "name", "object", "area", "unit")
+
+
+class MaskPredictor:
+    at_once = 2
+
+    def __init__(self, setup: Setup, pixel_size_um: float, stack: ExitStack) -> None:
+        self._setup, self._pixel_size_um = setup, pixel_size_um
+        self._tables: tuple[CsvFile, CsvFile] | None = None
+        if out := setup.out:
+            self._tables = (
+                stack.enter_context(out.csv(out.claim("areas"), _AREA_COLUMNS)),
+                stack.enter_context(out.csv(out.claim("objects"), _OBJECT_COLUMNS)),
+            )
+
+    def answer(self, path: str, stem: str) -> Show:
+        pages = self._setup.client.texture.segment_pages(
+            self._setup.model.reference,
+            path,
+            pixel_size_um=self._pixel_size_um,
+            preview_pixels=PREVIEW_PIXELS if self._setup.out else 0,
+        )
+        lines = [{"input": path} | as_fields(page, "preview") | self._write(page, stem) for page in pages]
+
+        def show() -> bool:
+            for line in lines:
+                self._show(line, f"{path}, page {line['page']}" if len(lines) > 1 else path)
+            return True
+
+        return show
+
+    def _write(self, page: Segmentation, stem: str) -> dict[str, str | None]:
+        out = self._setup.out
+        if not (out and page.preview):
+            return {"mask": None, "confidence": None}
+        stem = f"{stem}.page{page.page:04}" if page.page else stem
+        mask = mask_image(page)
+        return {
+            "mask": str(out.save(mask, f"{stem}.mask.{'tif' if mask.mode == 'I' else 'png'}")),  # PNG ends at 16 bits
+            "confidence": str(out.save(Image.fromarray(page.confidence), f"{stem}.confidence.png")),
+            "overlay": str(out.save(overlay(page, page.preview), f"{stem}.overlay.jpg")),
+        }
+
+    def _show(self, line: dict[str, Any], title: str) -> None:
+        areas: tuple[Area, ...] = line["areas"]
+        if self._setup.as_json:
+            say_json(line | {"areas": [as_fields(a, "object_areas") | {"objects": len(a.object_areas)} for a in areas]})
+        else:
+            words = ", ".join(describe_area(area, areas) for area in areas)
+            say(f"{title}: {words}" + (f" -> {line['mask']}" if line["mask"] else ""))
+        if self._tables:
+            totals, objects = self._tables
+            for area in areas:
+                key, sizes = (line["input"], line["page"], area.label, area.name), area.object_areas
+                spread = (statistics.fmean(sizes), statistics.median(sizes), max(sizes)) if sizes else ("", "", "")
+                totals.add(*key, area.pixels, area.area, area.unit, len(sizes), *spread)
+                for number, size in enumerate(sizes):
+                    objects.add(*key, number, size, area.unit)

@@ -1,0 +1,57 @@
+"""Watching for fire."""
+
+from collections import deque
+from typing import Any
+
+from PIL import Image
+
+from kernelgate.cli.terminal import as_fields, counted, warn
+from kernelgate.cli.watch.session import Event, Session
+from kernelgate.drawing.answers import VERDICT_COLOURS, draw_flames
+from kernelgate.drawing.canvas import Canvas
+from kernelgate.fire import FireEvent
+from kernelgate.video.decoding import Frame
+
+_REMEMBERED_FRAMES, _REMEMBER_SECONDS = 16, 0.5
+
+
+class FireWatcher:
+    def __init__(self, session: Session, sensitivity: float | None) -> None:
+        model = session.model.reference if session.model else ""
+        stream = session.client.fire.watch(model, ignore=session.zones, sensitivity=sensitivity)
+        self._session, self._stream = session, session.stack.enter_context(stream)
+        self._recent: deque[Frame] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._fires, self._unassessed, self._reason = 0, 0, ""
+        self.unseen = {"state": "cannot_assess"}
+
+    def see(self, number: int, frame: Frame) -> tuple[dict[str, Any], list[Event]]:
+        answer = self._stream.send(frame.rgb, frame.seconds, dropped=frame.dropped)
+        if self._session.out and (not self._recent or frame.seconds - self._recent[-1].seconds >= _REMEMBER_SECONDS):
+            self._recent.append(frame)
+        if answer.reason != self._reason:
+            news = f"cannot assess: {answer.reason}" if answer.reason else "the view can be assessed again"
+            warn(f"{self._session.when(frame.seconds)}  {news}")
+        self._reason = answer.reason
+        self._fires += len(answer.events)
+        self._unassessed += answer.state == "cannot_assess"
+        return as_fields(answer), [self._event(fire, frame) for fire in answer.events]
+
+    def summary(self) -> list[str]:
+        blind = [f"{counted(self._unassessed, 'frame')} could not be assessed."] if self._unassessed else []
+        return [f"{counted(self._fires, 'fire')} confirmed.", *blind]
+
+    def _event(self, fire: FireEvent, frame: Frame) -> Event:
+        evidence = []
+        if self._session.out:
+            first = min(self._recent, key=lambda earlier: abs(earlier.seconds - fire.first_seen_seconds))
+            evidence = [self._save(fire, first, "first-seen"), self._save(fire, frame, "confirmed")]
+        place = f"{fire.box.x + fire.box.width / 2:.0f},{fire.box.y + fire.box.height / 2:.0f}"
+        sentence = f"FIRE at {place}, first seen {fire.confirmed_seconds - fire.first_seen_seconds:.1f} s earlier"
+        return Event("fire", " -> ".join([sentence, *evidence[-1:]]), as_fields(fire) | {"evidence": evidence})
+
+    def _save(self, fire: FireEvent, frame: Frame, moment: str) -> str:
+        assert self._session.out
+        canvas = Canvas(Image.fromarray(frame.rgb))
+        draw_flames(canvas, [fire])
+        canvas.tag(f"fire {fire.id}, {moment} {self._session.when(frame.seconds)}", VERDICT_COLOURS["fire"])
+        return str(self._session.out.save(canvas.image, f"{self._session.stem}.fire{fire.id}.{moment}.jpg"))

@@ -1,0 +1,1 @@
+"""Reading recordings and cameras, and writing video. It all happens in the client."""

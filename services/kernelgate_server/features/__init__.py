@@ -1,0 +1,1 @@
+"""Regions and their descriptors, from an image or a stream of frames."""

@@ -1,0 +1,37 @@
+"""TableService."""
+
+import math
+from collections.abc import AsyncIterator
+
+from kernelgate.v1.table_pb2 import ClassifyRowsRequest, ClassifyRowsResponse
+from kernelgate_server.gateway.outcomes import count_outcomes, rank_scores
+from kernelgate_server.gateway.routes import Routes
+from kernelgate_server.runtime.records import encode_records
+
+
+class Table:
+    def __init__(self, routes: Routes) -> None:
+        self._routes = routes
+
+    async def ClassifyRows(self, request: ClassifyRowsRequest) -> ClassifyRowsResponse:
+        loaded = await self._routes.catalog.resolve(request.model, "table")
+        encoded = await encode_records(loaded.model, request, self._routes.workers)
+        scored = await self._routes.score(loaded, encoded.rows)
+        labels = [scored.classes[winner] for winner in scored.winners.tolist()]
+        scores = scored.values.max(axis=1).tolist()
+        for row in encoded.problems:
+            labels[row], scores[row] = "", math.nan
+        count_outcomes(loaded, [label or "error" for label in labels] if encoded.problems else labels)
+        rank_scores(loaded, scores)
+        return ClassifyRowsResponse(
+            model=loaded.name,
+            version=loaded.version,
+            labels=labels,
+            scores=scores,
+            calibrated=loaded.model.classifier.calibration is not None,
+            errors=encoded.problems,
+        )
+
+    async def StreamRows(self, requests: AsyncIterator[ClassifyRowsRequest]) -> AsyncIterator[ClassifyRowsResponse]:
+        async for request in self._routes.streams.interruptible(requests):
+            yield await self.ClassifyRows(request)

@@ -1,0 +1,35 @@
+"""One line an event on standard error: JSON, or text on a terminal."""
+
+import logging
+import sys
+
+import structlog
+from structlog.typing import EventDict, Processor
+
+from kernelgate_server.runtime.call import current_call
+
+
+def configure_logs(service: str, level: str) -> None:
+    def identify(_logger: object, _method: str, event: EventDict) -> EventDict:
+        event["service"] = service
+        if request_id := current_call.get().request_id:
+            event["request_id"] = request_id
+        return event
+
+    shared: list[Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,  # never with local variables, which hold users' data
+        identify,
+    ]
+    render: Processor = structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else structlog.processors.JSONRenderer()
+    structlog.configure(
+        processors=[*shared, render],
+        wrapper_class=structlog.make_filtering_bound_logger(level),
+        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        cache_logger_on_first_use=True,
+    )
+    libraries = logging.StreamHandler()
+    libraries.setFormatter(structlog.stdlib.ProcessorFormatter(render, foreign_pre_chain=shared))
+    logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)

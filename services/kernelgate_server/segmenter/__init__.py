@@ -1,0 +1,1 @@
+"""A label mask for an image."""

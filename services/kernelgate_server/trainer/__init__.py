@@ -1,0 +1,1 @@
+"""Durable jobs that train or evaluate a model."""
