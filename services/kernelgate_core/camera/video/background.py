@@ -5,6 +5,7 @@ first frames need not be empty, a vehicle that parks fades in, and the road that
 """
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,7 +19,8 @@ _BLEND_SECONDS = 2.0  # time constant of a colour that is in view
 _NOISE_SECONDS = 2.0
 _NOISE_QUANTILE = 0.7
 _FIRST_NOISE, _LEAST_NOISE = 3.0, 0.5  # grey levels, as is the next
-_LEAST_CHANGE = 11.0
+_LEAST_CHANGE = (6.0, 11.0)
+_LEAST_CHANGE_SHARE = 0.12  # of the view's mean level, within those bounds
 _NOISE_MULTIPLE = 2.5
 _LIGHT_GRID = np.s_[::6, ::6]
 
@@ -49,8 +51,12 @@ class Background:
 
     def change(self, frame: Bytes) -> Floats:
         """Each pixel's distance from the background, where 1 is the most that its noise explains."""
-        self._limits = _LEAST_CHANGE + _NOISE_MULTIPLE * self._noise
-        return _distances(frame, self._colours, self._seen) / self._limits
+        distances = _distances(frame, self._colours, self._seen)
+        if not self._age:
+            self._noise[:] = max(_FIRST_NOISE, 2 * float(np.quantile(distances[_LIGHT_GRID], 0.25)))
+        least = np.clip(_LEAST_CHANGE_SHARE * self._colours[0][_LIGHT_GRID].mean(), *_LEAST_CHANGE)
+        self._limits = float(least) + _NOISE_MULTIPLE * self._noise
+        return distances / self._limits
 
     def learn(self, frame: Bytes, change: Floats, covered: Flags, step: float) -> None:
         """Take in a frame that stands for `step` seconds. Change outside `covered` is noise, such as leaves."""
@@ -66,13 +72,12 @@ class Background:
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _distance(frame: Bytes, colours: Floats, y: int, x: int) -> float:
+def _distance(frame: Bytes, colours: Floats, y: int, x: int) -> np.floating[Any]:
     """The difference in brightness plus that in colour, in grey levels."""
     red = np.float32(frame[y, x, 0]) - min(colours[y, x, 0], np.float32(255))
     green = np.float32(frame[y, x, 1]) - min(colours[y, x, 1], np.float32(255))
     blue = np.float32(frame[y, x, 2]) - min(colours[y, x, 2], np.float32(255))
-    distance: float = abs(red + green + green + blue) / np.float32(4) + max(abs(red - green), abs(blue - green))
-    return distance
+    return abs(red + green + green + blue) / np.float32(4) + max(abs(red - green), abs(blue - green))
 
 
 @njit(cache=True, nogil=True, fastmath=True)

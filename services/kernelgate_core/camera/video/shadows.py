@@ -33,8 +33,19 @@ def cast_shadows(frame: Bytes, background: Bytes, blobs: Sequence[masks.Outline]
     bodies = masks.filled([cv2.convexHull(outline) for outline in masks.outlines(solid, _LEAST_BODY)], frame.shape)
     flat = masks.larger(masks.opened(flat & ~bodies, 1), _LEAST_PATCH)
     shadows = masks.grown(flat, _PENUMBRA + 2) & changed & ~bodies
+    shadows |= _tips(changed & ~shadows, masks.grown(shadows, 1), bodies & unlike)
     dark_objects = [blob for blob in blobs if _nothing_casts(blob, shadows, frame, background)]
     return shadows & ~masks.filled(dark_objects, frame.shape)
+
+
+def _tips(rest: Bytes, near_shadows: Bytes, solid: Bytes) -> Bytes:
+    """The ends of shadows that were too narrow to be flat: what adjoins one and shows no colour of its own."""
+    count, numbered = cv2.connectedComponents(rest)
+    labels = np.asarray(numbered, np.int32)
+    adjoining, coloured = (
+        np.bincount(labels[(m & rest).view(np.bool_)], minlength=count) for m in (near_shadows, solid)
+    )
+    return np.take(((adjoining > 0) & (coloured == 0)).view(np.uint8), labels)
 
 
 def _nothing_casts(blob: masks.Outline, shadows: Bytes, frame: Bytes, background: Bytes) -> bool:

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from kernelgate_core.arrays import Bytes, Floats
+from kernelgate_core.arrays import Bytes, Doubles, Floats
 
 _GRID = 6  # one landmark from each cell, so that no caption or vehicle holds most of them
 _LEAST_LANDMARKS = 6
+_LEAST_STRENGTH = 2e-4  # as cv2.cornerMinEigenVal gives it
 _AGREEMENT = 0.7  # pixels
 
 
@@ -18,26 +19,36 @@ def landmarks(grey: Bytes) -> Floats:
     for top in range(0, height * _GRID, max(height, 1)):
         for left in range(0, width * _GRID, max(width, 1)):
             _, peak, _, (x, y) = cv2.minMaxLoc(strength[top : top + height, left : left + width])
-            if peak > 2e-4:
+            if peak > _LEAST_STRENGTH:
                 corners.append((left + x + 4, top + y + 4))
     return np.array(corners, np.float32).reshape(-1, 2)
 
 
-def slip(background: Bytes, grey: Bytes, corners: Floats) -> Floats:
-    """The shift in x and y on which most landmarks agree; zero if they do not."""
+def slip(background: Bytes, grey: Bytes, corners: Floats) -> Doubles:
+    """The shift and turn from the background to a frame on which most landmarks agree, as an affine map, (2, 3)."""
     if len(corners) >= _LEAST_LANDMARKS:
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
         found, _, _ = cv2.calcOpticalFlowPyrLK(
             background, grey, corners, corners.copy(), winSize=(9, 9), maxLevel=3, criteria=stop
         )
-        shifts = found - corners
-        shift: Floats = np.median(shifts, axis=0).astype(np.float32)
-        if np.median(np.abs(shifts - shift).max(axis=1)) < _AGREEMENT + 0.1 * np.abs(shift).max():
-            return shift
-    return np.zeros(2, np.float32)
+        move, agree = cv2.estimateAffinePartial2D(corners, found, ransacReprojThreshold=_AGREEMENT, maxIters=50)
+        if agree.sum() >= max(len(corners) / 2, _LEAST_LANDMARKS):
+            return np.asarray(move, np.float64)
+    return np.eye(2, 3)
 
 
-def shifted(image: Bytes, shift: Floats, behind: Bytes) -> Bytes:
-    """The image moved by `shift`, over a copy of `behind`."""
-    move = np.column_stack([np.eye(2), shift])
-    return np.asarray(cv2.warpAffine(image, move, image.shape[1::-1], behind.copy(), borderMode=cv2.BORDER_TRANSPARENT))
+def reach(move: Doubles, shape: tuple[int, ...]) -> float:
+    """The furthest that a map takes any pixel of an image, across or down."""
+    height, width = shape[:2]
+    return float(np.abs((move - np.eye(2, 3)) @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]).max())
+
+
+def steadied(frame: Bytes, move: Doubles, background: Bytes) -> Bytes:
+    """A frame laid over the background, which shows where the frame does not reach."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(frame, move, frame.shape[1::-1], background.copy(), flags, cv2.BORDER_TRANSPARENT))
+
+
+def shaken(mask: Bytes, move: Doubles) -> Bytes:
+    """A mask of the steadied frame, back in the frame's own place."""
+    return np.asarray(cv2.warpAffine(mask, move, mask.shape[::-1], flags=cv2.INTER_NEAREST))

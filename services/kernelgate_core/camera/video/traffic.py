@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kernelgate_core.camera.detection import Detection
+from kernelgate_core.camera.video.clock import Clock
 from kernelgate_core.camera.video.lines import Direction, Line, Passage
-from kernelgate_core.camera.video.tracker import Track, Tracker
+from kernelgate_core.camera.video.track import Track
+from kernelgate_core.camera.video.tracker import Tracker
 from kernelgate_core.imaging.boxes import Box
 
 __all__ = ["Crossing", "Direction", "Line", "TrackedObject", "Traffic"]
-
-_LEAST_STEP_SECONDS = 1 / 240  # tracks age even if a source repeats its timestamps
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Crossing:
 @dataclass
 class _Journey:
     passages: list[Passage]
-    unreported: list[tuple[str, Direction]] = field(default_factory=list)  # held until the track is believed
+    unreported: list[tuple[str, Direction]] = field(default_factory=list)  # held while the track is new or eclipsed
 
 
 class Traffic:
@@ -42,7 +42,7 @@ class Traffic:
         self._lines = tuple(lines)
         self._tracker = Tracker(first_track)
         self._journeys: dict[Track, _Journey] = {}
-        self._seconds = 0.0
+        self._clock = Clock()
 
     @property
     def next_track(self) -> int:
@@ -54,8 +54,7 @@ class Traffic:
         """The objects in a frame, and the crossings that it completes. A reset ends every track."""
         if reset:
             self._tracker = Tracker(self.next_track)
-        self._tracker.update(detections, max(abs(seconds - self._seconds), _LEAST_STEP_SECONDS))
-        self._seconds = seconds
+        self._tracker.update(detections, self._clock.step(seconds))
         self._journeys = {
             track: self._journeys.get(track) or _Journey([Passage(line) for line in self._lines])
             for track in self._tracker.tracks
