@@ -42,6 +42,10 @@ class Appearance:
     def shape_features(self) -> int:
         return {"none": 0, "box": 2, "outline": 4}[self.shape]
 
+    @property
+    def needs_colour(self) -> bool:
+        return self.colour or self.shape == "outline"
+
     @cached_property
     def widths(self) -> tuple[int, ...]:
         """The length of each part of a row. Each measure of shape is a part of its own."""
@@ -57,7 +61,7 @@ class Appearance:
         return sum(self.widths)
 
     def describe(self, crops: Sequence[Bytes]) -> Floats:
-        """(crops, features). The crops are RGB, or may be grey when neither colour nor outline is asked for."""
+        """(crops, features). The crops are RGB, or may be grey unless it `needs_colour`."""
         rows = np.empty((len(crops), self.features), np.float32)
         for row, crop in zip(rows, crops, strict=True):
             np.concatenate(list(self._parts(crop)), axis=None, out=row)

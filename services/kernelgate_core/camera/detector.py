@@ -7,9 +7,9 @@ import numpy as np
 from kernelgate_core.arrays import Bytes, Doubles, Floats, Ints
 from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.detection import Detection
-from kernelgate_core.camera.patches import cut, to_grey
+from kernelgate_core.camera.patches import to_grey
 from kernelgate_core.camera.scanner import Scanner
-from kernelgate_core.camera.suppression import leaders
+from kernelgate_core.camera.suppression import distinct
 from kernelgate_core.errors import InputError
 from kernelgate_core.imaging.boxes import Box
 from kernelgate_core.imaging.regions import Regions
@@ -26,15 +26,17 @@ class Detector:
     scanner: Scanner
     appearance: Appearance
     classifier: Classifier  # its first class is the background
-    threshold: float = 0.0  # the log-odds against the background that a detection needs, which then scores 0.5
+    scan_weight: float = 3.0  # evidence is the classifier's log-odds of an object, plus the scan's margin times this
+    threshold: float = 0.0  # the evidence that a detection needs, which scores 0.5
+    slope: float = 1.0  # a detection's log-odds of being right, for each unit of evidence past the threshold
 
     def __post_init__(self) -> None:
         if self.classifier.classes[0] != BACKGROUND or not self.classifier.calibration:
             raise ValueError(f"a detector's classifier is calibrated, and its first class is '{BACKGROUND}'")
-        if self.appearance.features != self.classifier.features or not abs(self.threshold) <= 100:
-            raise ValueError("the descriptor or the threshold does not fit the classifier")
-        if self.appearance.colour or self.appearance.shape == "outline":
-            raise ValueError("a detector's descriptor works on grey images")
+        if self.appearance.features != self.classifier.features or self.appearance.needs_colour:
+            raise ValueError("a detector's descriptor works on grey images, and fits its classifier")
+        if not (0 <= self.scan_weight <= 100 and abs(self.threshold) <= 100 and 0 < self.slope <= 100):
+            raise ValueError("the detector's scan weight, threshold or slope is out of range")
 
     def describe(self, rgb: Bytes) -> Regions:
         """The places that may hold an object."""
@@ -48,22 +50,23 @@ class Detector:
         return self.regions(to_grey(rgb))
 
     def regions(self, grey: Bytes) -> Regions:
-        boxes, _ = self.scanner.propose(grey)
-        return Regions(boxes, self.appearance.describe([cut(grey, box) for box in boxes]))
+        """`describe` for a grey image of any size."""
+        boxes, margins = self.scanner.propose(grey)
+        return Regions(boxes, self.appearance.describe(self.scanner.crops(grey, boxes)), {"margin": margins})
 
     def conclude(self, regions: Regions, scores: Scores) -> list[Detection]:
         """One detection for each object, the surest first."""
+        boxes, labels, evidence = self.contenders(regions, scores)
         return [
-            Detection(Box(*box.tolist()), scores.classes[label], float(1 / (1 + np.exp(self.threshold - odds))))
-            for box, label, odds in zip(*contenders(regions.boxes, scores), strict=True)
-            if odds > self.threshold
+            Detection(Box(*box.tolist()), scores.classes[label], float(1 / (1 + np.exp(-self.slope * excess))))
+            for box, label, excess in zip(boxes, labels, evidence - self.threshold, strict=True)
+            if excess > 0
         ]
 
-
-def contenders(boxes: Floats, scores: Scores) -> tuple[Floats, Ints, Doubles]:
-    """The boxes that no likelier one suppresses, their likeliest object class, and their log-odds of being one."""
-    values = np.maximum(scores.values, np.finfo(np.float32).tiny)
-    odds = np.log(values[:, 1:].sum(axis=1) / values[:, 0])
-    order = np.argsort(-odds, kind="stable")
-    kept = order[leaders(boxes[order].astype(np.float32), _OVERLAP, _COVER, len(order)) == np.arange(len(order))]
-    return boxes[kept], values[kept, 1:].argmax(axis=1) + 1, odds[kept]
+    def contenders(self, regions: Regions, scores: Scores) -> tuple[Floats, Ints, Doubles]:
+        """The boxes that no likelier one suppresses, their likeliest object class and their evidence, the best first."""
+        values = np.maximum(scores.values, np.finfo(np.float32).tiny)
+        evidence = np.log(values[:, 1:].sum(axis=1) / values[:, 0]) + self.scan_weight * regions.measures["margin"]
+        order = np.argsort(-evidence, kind="stable")
+        kept = order[distinct(regions.boxes[order], _OVERLAP, _COVER)]
+        return regions.boxes[kept], values[kept, 1:].argmax(axis=1) + 1, evidence[kept]

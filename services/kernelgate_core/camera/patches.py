@@ -36,7 +36,12 @@ def cut(image: Bytes, box: Reals) -> Bytes:
     rows = np.arange(top, bottom).clip(0, image.shape[0] - 1)
     columns = np.arange(left, right).clip(0, image.shape[1] - 1)
     inside = image[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    return inside.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+    return np.asarray(inside.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1))
+
+
+def grown(boxes: Floats, factor: float) -> Floats:
+    """Boxes with the same centres and `factor` times the sides."""
+    return np.hstack([boxes[:, :2] + boxes[:, 2:] * (1 - factor) / 2, boxes[:, 2:] * factor])
 
 
 def mirror(image: Bytes) -> Bytes:

@@ -8,12 +8,12 @@ import numpy as np
 from numba import njit
 
 from kernelgate_core.arrays import Bytes, Floats, require_shape
-from kernelgate_core.camera.patches import Size, resize
+from kernelgate_core.camera.patches import Size, cut, grown, resize
 from kernelgate_core.camera.suppression import leaders
 from kernelgate_core.imaging.hog import Hog
 
 MAX_LEVEL_PIXELS = 6_000_000  # larger levels of the pyramid are skipped, and with them the smallest objects
-MAX_PROPOSALS = 512
+MAX_PROPOSALS = 256
 MAX_TEMPLATES = 16
 
 _MAX_WINDOWS = 8192  # for each template, the best of which are merged into proposals
@@ -52,34 +52,43 @@ class Scanner:
     hog: Hog
     templates: tuple[Template, ...]
     zoom: tuple[float, float]  # the first level's width and height over the image's
+    context: float = 1.0  # a window's sides over its object's
     step: float = 2**0.25  # between the sizes of two levels
     padding: int = 2  # cells by which a window may leave the image
 
     def __post_init__(self) -> None:
         if not (0.1 <= min(self.zoom) <= max(self.zoom) <= 64 and 1.04 <= self.step <= 2 and 0 <= self.padding <= 4):
             raise ValueError("the scanner's zoom, step or padding is out of range")
-        if not 1 <= len(self.templates) <= MAX_TEMPLATES:
-            raise ValueError(f"a scanner has 1 to {MAX_TEMPLATES} templates")
+        if not (1 <= len(self.templates) <= MAX_TEMPLATES and 1 <= self.context <= 2):
+            raise ValueError(f"a scanner has 1 to {MAX_TEMPLATES} templates, and a context of 1 to 2")
         for template in self.templates:
             require_shape("weights", template.weights, None, None, self.hog.depth)
 
     @property
     def smallest(self) -> Floats:
-        """Each template's window at the first level, as width and height in pixels of the image, (templates, 2)."""
-        return (np.array([template.window(self.hog) for template in self.templates]) / self.zoom).astype(np.float32)
+        """The width and height of each template's objects at the first level, in pixels of the image."""
+        return np.divide(self._sizes, np.multiply(self.zoom, self.context), dtype=np.float32)
+
+    @property
+    def _sizes(self) -> list[Size]:
+        return [template.window(self.hog) for template in self.templates]
+
+    def crops(self, grey: Bytes, boxes: Floats) -> list[Bytes]:
+        """What a window sees of the object in each box."""
+        return [cut(grey, box) for box in grown(boxes, self.context)]
 
     def windows(self, grey: Bytes) -> list[tuple[Floats, Floats]]:
         """For each template, the boxes and margins of its windows with a positive margin, the best first."""
         found = [[np.empty((0, 5), np.float32)] for _ in self.templates]
+        pad = self.padding * self.hog.cell
         for level in self._pyramid(grey):
-            border = [self.padding * self.hog.cell] * 4
-            blocks = self.hog.blocks(np.asarray(cv2.copyMakeBorder(level, *border, cv2.BORDER_REPLICATE)))
+            blocks = self.hog.blocks(np.asarray(cv2.copyMakeBorder(level, pad, pad, pad, pad, cv2.BORDER_REPLICATE)))
             ratio = grey.shape[1] / level.shape[1], grey.shape[0] / level.shape[0]
             for template, hits in zip(self.templates, found, strict=True):
                 margins = template.margins(blocks)
                 hits.append(_hits(margins, self.hog.cell, self.padding, template.window(self.hog), ratio))
         best = [hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_WINDOWS]] for hits in map(np.concatenate, found)]
-        return [(np.ascontiguousarray(hits[:, :4]), hits[:, 4]) for hits in best]
+        return [(grown(hits[:, :4], 1 / self.context), hits[:, 4]) for hits in best]
 
     def propose(self, grey: Bytes) -> tuple[Floats, Floats]:
         """The boxes and margins of at most `MAX_PROPOSALS` places that may hold an object, the likeliest first."""
@@ -88,8 +97,7 @@ class Scanner:
         return np.ascontiguousarray(merged[:, :4]), merged[:, 4]
 
     def _pyramid(self, grey: Bytes) -> Iterator[Bytes]:
-        least = np.min([template.window(self.hog) for template in self.templates], axis=0)
-        least = np.maximum(least - self.padding * self.hog.cell, self.hog.cell).tolist()
+        least = np.maximum(np.min(self._sizes, axis=0) - self.padding * self.hog.cell, self.hog.cell).tolist()
         width, height = grey.shape[1] * self.zoom[0], grey.shape[0] * self.zoom[1]
         while width >= least[0] and height >= least[1]:
             while 2 * width <= grey.shape[1] and 2 * height <= grey.shape[0]:  # later levels share the halving

@@ -1,6 +1,5 @@
 """Training and evaluating `camera-classify`."""
 
-from dataclasses import replace
 
 import numpy as np
 

@@ -66,7 +66,7 @@ def read_folders(data: Dataset, run: Run) -> Scenes:
         notes.append(f"A sample of {len(used):,} of the {len(folders.paths):,} images was used.")
     if set(folds[labels > 0].tolist()) - set(folds[labels == 0].tolist()):
         notes.append("There are too few separate backgrounds to keep some unseen, so false alarms are understated.")
-    return Scenes(classes, tuple(scenes), "synthetic scenes made of the crops", tuple(notes))
+    return Scenes(classes, tuple(scenes), "synthetic scenes made of the crops", 1.0, tuple(notes))
 
 
 def _paste(crops: Sequence[Bytes], grounds: Sequence[Bytes], rng: np.random.Generator) -> tuple[Bytes, Ints]:
@@ -76,7 +76,7 @@ def _paste(crops: Sequence[Bytes], grounds: Sequence[Bytes], rng: np.random.Gene
     slot = sizes.max(axis=0) * _ROOM
     places = np.column_stack(np.divmod(np.arange(len(crops)), _GRID))
     corners = places * slot + rng.integers(slot - sizes)
-    image = _patchwork(grounds, *(slot * _GRID).tolist(), rng)
+    image = _patchwork(grounds, slot[0] * _GRID, slot[1] * _GRID, rng)
     for crop, (x, y) in zip(crops, corners, strict=True):
         image[y : y + crop.shape[0], x : x + crop.shape[1]] = crop
     return image, np.hstack([corners, sizes])
@@ -88,7 +88,7 @@ def _patchwork(grounds: Sequence[Bytes], width: int, height: int, rng: np.random
     while y < height:
         x, high = 0, 0
         while x < width:
-            ground = grounds[rng.integers(len(grounds))]
+            ground = grounds[int(rng.integers(len(grounds)))]
             size = np.minimum(ground.shape[::-1], (width, high or height))
             piece = cut(ground, np.append(rng.integers(ground.shape[::-1] - size + 1), size))
             piece = mirror(piece) if rng.random() < 0.5 else piece

@@ -8,8 +8,8 @@ import numpy as np
 from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.detector import Detector
 from kernelgate_core.camera.fitting.collage import read_folders
-from kernelgate_core.camera.fitting.matching import best_threshold, detection_report, outcome
-from kernelgate_core.camera.fitting.mining import each_scene, second_stage_examples
+from kernelgate_core.camera.fitting.matching import detection_report, operating_point, outcome
+from kernelgate_core.camera.fitting.mining import each_scene, second_stage_lessons
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
 from kernelgate_core.camera.fitting.templates import Window, blank_scanner, fit_scanner
 from kernelgate_core.camera.fitting.yolo import is_yolo, read_yolo
@@ -19,7 +19,7 @@ from kernelgate_core.errors import InputError, LimitError
 from kernelgate_core.imaging.hog import Hog
 from kernelgate_core.report import Report
 from kernelgate_core.run import Progress, Run, Setting, Trained
-from kernelgate_core.svm.fitting.train import Fitted, fit_classifier
+from kernelgate_core.svm.fitting.train import Examples, Fitted, fit_classifier
 from kernelgate_core.svm.fitting.tuning import Candidate
 from kernelgate_core.svm.scaling import by_blocks
 
@@ -37,7 +37,10 @@ class _Plan:
 
     def fit(self, scenes: Sequence[Scene], run: Run, candidate: Candidate | None = None) -> tuple[Detector, Fitted]:
         scanner = fit_scanner(self.blank, scenes, run)
-        examples = second_stage_examples(scanner, self.appearance, scenes, self.classes, run)
+        crops, labels, homes = zip(*second_stage_lessons(scanner, scenes, run), strict=True)
+        folds = np.array([scenes[home].fold for home in homes])
+        groups = folds if len(np.unique(folds)) >= 3 else np.array(homes)
+        examples = Examples(self.appearance.describe(crops), np.array(labels), self.classes, groups)
         fitted = fit_classifier(examples, by_blocks(examples.rows, self.appearance.widths), run, candidate=candidate)
         return Detector(scanner, self.appearance, fitted.classifier), fitted
 
@@ -49,10 +52,10 @@ def train(data: Dataset, run: Run) -> Trained[Detector]:
         raise LimitError(f"The data has {len(source.classes) - 1} kinds of object, and the limit is {MAX_TEMPLATES}.")
     known, halves = _hold_out(source)
     if run.options.recipe == "classic":
-        run, blank = run.preferring("ga"), blank_scanner(source.scenes, CLASSIC_WINDOW)
+        run, blank = run.preferring("ga"), blank_scanner(source, CLASSIC_WINDOW)
         plan = _Plan(blank, Appearance(CLASSIC_WINDOW.size, (CLASSIC_WINDOW.hog,)), source.classes)
     else:
-        blank = blank_scanner(source.scenes, None)
+        blank = blank_scanner(source, None)
         plan = _Plan(blank, _appearance(blank), source.classes)
 
     trial, searched = plan.fit(known, run)
@@ -63,17 +66,18 @@ def train(data: Dataset, run: Run) -> Trained[Detector]:
         " the mining saw, each half at the threshold that the other half chose.",
         source.classes,
         first + second,
-        [best_threshold(second)] * len(first) + [best_threshold(first)] * len(second),
+        [operating_point(second)] * len(first) + [operating_point(first)] * len(second),
     )
 
     detector, fitted = plan.fit(source.scenes, run, searched.candidate)
-    detector = replace(detector, threshold=best_threshold(first + second))
+    threshold, slope = operating_point(first + second)
+    detector = replace(detector, threshold=threshold, slope=slope)
     settings: dict[str, Setting] = {
         **fitted.settings,
         "windows": ", ".join("{}×{}".format(*template.window(blank.hog)) for template in blank.templates),
         "smallest_objects": ", ".join(f"{width:.0f}×{height:.0f}" for width, height in blank.smallest),
         "features": plan.appearance.features,
-        "threshold": detector.threshold,
+        "threshold": threshold,
     }
     sample = next(scene.grey for scene in source.scenes if len(scene.labels))
 
@@ -92,7 +96,8 @@ def evaluate(model: Detector, data: Dataset, run: Run) -> Report:
     run.progress(Progress("validating"))
     outcomes = each_scene(lambda scene: outcome(model, replace(scene, labels=own[scene.labels])), source.scenes, run)
     method = f"Measured on {len(outcomes):,} {source.kind}, at the model's threshold."
-    return replace(detection_report(method, classes, outcomes, [model.threshold] * len(outcomes)), notes=source.notes)
+    report = detection_report(method, classes, outcomes, [(model.threshold, model.slope)] * len(outcomes))
+    return replace(report, notes=source.notes)
 
 
 def _read(data: Dataset, run: Run) -> Scenes:

@@ -1,13 +1,14 @@
 """Holding a detector's answers against the truth, for its threshold and for its report."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, log_expit
 
 from kernelgate_core.arrays import Doubles, Floats, Ints
-from kernelgate_core.camera.detector import BACKGROUND, Detector, contenders
+from kernelgate_core.camera.detector import BACKGROUND, Detector
 from kernelgate_core.camera.fitting.scenes import Scene
 from kernelgate_core.camera.patches import cut
 from kernelgate_core.imaging.boxes import overlaps
@@ -17,7 +18,8 @@ from kernelgate_core.measures import MISTAKES_SHOWN, confusion_matrix, confusion
 from kernelgate_core.report import Mistake, Report
 
 MATCH = 0.5  # the intersection over union at which a box has found an object
-_THRESHOLDS = np.linspace(-6, 12, 181)
+_THRESHOLDS = [tenths / 10 for tenths in range(-60, 200)]
+_SLOPES = [tenths / 10 for tenths in range(1, 21)]
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Outcome:
     scene: Scene
     boxes: Floats
     labels: Ints
-    odds: Doubles
+    evidence: Doubles
     objects: Ints  # the object that each was the first to find, or -1
 
     @property
@@ -37,41 +39,67 @@ class Outcome:
 
 def outcome(detector: Detector, scene: Scene) -> Outcome:
     regions = detector.regions(scene.grey)
-    boxes, labels, odds = contenders(regions.boxes, detector.classifier.score(regions.descriptors))
+    boxes, labels, evidence = detector.contenders(regions, detector.classifier.score(regions.descriptors))
     shared, objects = overlaps(boxes, scene.boxes), np.full(len(boxes), -1)
     for i, row in enumerate(shared):
         if row.max(initial=0) >= MATCH:
             objects[i] = row.argmax()
             shared[:, objects[i]] = 0
-    return Outcome(scene, boxes, labels, odds, objects)
+    return Outcome(scene, boxes, labels, evidence, objects)
 
 
-def best_threshold(outcomes: Sequence[Outcome]) -> float:
-    """The log-odds with the best F-measure. Counting softly puts it in the middle of a gap, not at an edge."""
-    odds, found = np.concatenate([o.odds for o in outcomes]), np.concatenate([o.objects >= 0 for o in outcomes])
+def operating_point(outcomes: Sequence[Outcome]) -> tuple[float, float]:
+    """The threshold with the best F-measure, and the slope that makes scores the likeliest chances of a hit."""
+    evidence = np.concatenate([o.evidence for o in outcomes])
+    found = np.concatenate([o.objects >= 0 for o in outcomes])
     if not found.any():
-        return 0.0
-    accepted = expit(odds - _THRESHOLDS[:, None])
-    f_measures = 2 * (accepted @ found) / (accepted.sum(axis=1) + sum(len(o.scene.labels) for o in outcomes))
-    return float(_THRESHOLDS[f_measures.argmax()])
+        return float(np.clip(evidence.max(initial=0), 0, _THRESHOLDS[-1])), 1.0
+    objects = sum(len(o.scene.labels) for o in outcomes)
+
+    def f_measure(threshold: float) -> float:
+        accepted = expit(evidence - threshold)  # counting softly finds the middle of a gap, not its edge
+        return float(2 * (accepted @ found) / (accepted.sum() + objects))
+
+    threshold = max(_THRESHOLDS, key=f_measure)
+    agreement = np.where(found, 1, -1) * (evidence - threshold)
+    return threshold, max(_SLOPES, key=lambda slope: float(log_expit(slope * agreement).sum()))
+
+
+class _Answer(NamedTuple):
+    """A detection, or an object that none found."""
+
+    truth: int
+    said: int
+    score: float
+    scene: Scene
+    box: Floats
+    found: int  # the index of its object in the scene, or -1
+
+    def mistake(self, classes: Sequence[str]) -> Mistake:
+        sources = self.scene.object_sources
+        source = sources[self.found] if sources and self.found >= 0 else self.scene.source
+        thumbnail = preview(to_rgb(cut(self.scene.grey, self.box)))
+        return Mistake(source, classes[self.truth], classes[self.said], float(self.score), thumbnail)
+
+
+def _answers(o: Outcome, threshold: float, slope: float) -> Iterator[_Answer]:
+    said, scores, truth = o.evidence > threshold, expit(slope * (o.evidence - threshold)), o.truth
+    for i in np.flatnonzero(said):
+        yield _Answer(truth[i], o.labels[i], scores[i], o.scene, o.boxes[i], o.objects[i])
+    for k in np.setdiff1d(np.arange(len(o.scene.labels)), o.objects[said]):
+        yield _Answer(o.scene.labels[k], 0, 1 - scores[o.objects == k].sum(), o.scene, o.scene.boxes[k], k)
 
 
 def detection_report(
-    method: str, classes: Sequence[str], outcomes: Sequence[Outcome], thresholds: Sequence[float]
+    method: str, classes: Sequence[str], outcomes: Sequence[Outcome], points: Sequence[tuple[float, float]]
 ) -> Report:
-    """Figures for scenes that each have their threshold. A hit needs the right place and the right class."""
-    answers: list[tuple[int, int, float, Scene, Floats, int]] = []  # truth, said, score, scene, box, object
-    for o, threshold in zip(outcomes, thresholds, strict=True):
-        said, scores, truth = o.odds > threshold, expit(o.odds - threshold), o.truth
-        answers += [(truth[i], o.labels[i], scores[i], o.scene, o.boxes[i], o.objects[i]) for i in np.flatnonzero(said)]
-        for k in np.setdiff1d(np.arange(len(o.scene.labels)), o.objects[said]):
-            answers.append((o.scene.labels[k], 0, 1 - scores[o.objects == k].sum(), o.scene, o.scene.boxes[k], k))
-
-    counts = confusion_matrix(*np.array([answer[:2] for answer in answers], int).reshape(-1, 2).T, len(classes))
+    """Figures for scenes that each have their `operating_point`. A hit needs the right place and the right class."""
+    answers = [answer for o, point in zip(outcomes, points, strict=True) for answer in _answers(o, *point)]
+    counts = confusion_matrix(np.array([a.truth for a in answers]), np.array([a.said for a in answers]), len(classes))
     hits, said_count, objects = int(counts.trace()), int(counts[:, 1:].sum()), int(counts[1:].sum())
-    odds = np.concatenate([o.odds for o in outcomes])
+    evidence = np.concatenate([o.evidence for o in outcomes])
     right = np.concatenate([o.truth == o.labels for o in outcomes])
-    wrong = sorted((answer for answer in answers if answer[0] != answer[1]), key=lambda answer: -answer[2])
+    wrong = sorted((answer for answer in answers if answer.truth != answer.said), key=lambda answer: -answer.score)
     by_class = confusion_report(method, classes, counts)
     return Report(
         method,
@@ -83,15 +111,6 @@ def detection_report(
         },
         classes=tuple(figures for figures in by_class.classes if figures.label != BACKGROUND),
         confusion=by_class.confusion,
-        curve=precision_recall(odds, right, objects),
-        mistakes=tuple(
-            Mistake(
-                scene.object_sources[k] if scene.object_sources and k >= 0 else scene.source,
-                classes[truth],
-                classes[label],
-                float(score),
-                preview(to_rgb(cut(scene.grey, box))),
-            )
-            for truth, label, score, scene, box, k in wrong[:MISTAKES_SHOWN]
-        ),
+        curve=precision_recall(evidence, right, objects),
+        mistakes=tuple(answer.mistake(classes) for answer in wrong[:MISTAKES_SHOWN]),
     )

@@ -2,28 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kernelgate_core.arrays import Bytes, Floats, Ints
-from kernelgate_core.camera.appearance import Appearance
+from kernelgate_core.arrays import Bytes, Floats
 from kernelgate_core.camera.fitting.scenes import Scene
 from kernelgate_core.camera.patches import mirror
 from kernelgate_core.camera.scanner import Scanner
-from kernelgate_core.camera.suppression import leaders
+from kernelgate_core.camera.suppression import distinct
 from kernelgate_core.run import Run
 from kernelgate_core.svm.fitting.folds import sample_rows
-from kernelgate_core.svm.fitting.train import Examples
 
 # By its intersection over union with an object, a box below the first is background, and above the second the object.
-MISFRAMED, WELL_FRAMED = 0.4, 0.65
-
-_OBJECTS = 1000
-_HARD_NEGATIVES, _RANDOM_NEGATIVES = 2000, 300
+_MISFRAMED, _WELL_FRAMED = 0.4, 0.65
 _NEAR_TWINS = 0.6  # intersection over union
+_OBJECTS, _HARD_NEGATIVES, _RANDOM_NEGATIVES = 1000, 2000, 300  # for the second stage
 
 Result = TypeVar("Result")
+
+
+class Lesson(NamedTuple):
+    crop: Bytes
+    label: int
+    scene: int  # an index into the scenes that it was taken from
 
 
 def each_scene(work: Callable[[Scene], Result], scenes: Sequence[Scene], run: Run) -> list[Result]:
@@ -31,49 +33,62 @@ def each_scene(work: Callable[[Scene], Result], scenes: Sequence[Scene], run: Ru
         return list(pool.map(work, scenes))
 
 
-def object_crops(scenes: Sequence[Scene], limit: int, seed: int) -> tuple[list[Bytes], Ints, Ints]:
-    """The crops, labels and scene numbers of at most `limit` objects, with rare classes kept whole."""
-    crops = [crop for scene in scenes for crop in scene.crops(scene.boxes)]
-    labels = np.concatenate([scene.labels for scene in scenes])
-    homes = np.repeat(np.arange(len(scenes)), [len(scene.labels) for scene in scenes])
-    used = sample_rows(labels, limit, seed)
-    return [crops[i] for i in used], labels[used], homes[used]
+def objects(scanner: Scanner, scenes: Sequence[Scene], limit: int, seed: int) -> list[Lesson]:
+    """At most `limit` of the labelled objects."""
+    return _sample(_lessons(scanner, scenes, [scene.boxes for scene in scenes]), limit, seed)
 
 
-def hardest(found: Sequence[tuple[Floats, Floats]], limit: int) -> list[Floats]:
-    """Of each scene's boxes and falling margins, the boxes that are among the `limit` best of all, less near twins."""
-    distinct = [leaders(boxes, _NEAR_TWINS, 1.0, limit) == np.arange(len(boxes)) for boxes, _ in found]
-    margins = np.concatenate([margins[kept] for (_, margins), kept in zip(found, distinct, strict=True)])
-    chosen = np.zeros(len(margins), bool)
-    chosen[np.argsort(-margins, kind="stable")[:limit]] = True
-    by_scene = np.split(chosen, np.cumsum([kept.sum() for kept in distinct])[:-1])
-    return [boxes[kept][best] for (boxes, _), kept, best in zip(found, distinct, by_scene, strict=True)]
+def random_negatives(
+    scanner: Scanner, scenes: Sequence[Scene], smallest: Floats, count: int, seed: int
+) -> list[Lesson]:
+    """About `count` boxes from anywhere but on an object, of one to three times one of the sizes in `smallest`."""
+    rng, each, drawn = np.random.default_rng(seed), -(-count // len(scenes)), []
+    for scene in scenes:
+        sizes = rng.choice(smallest, each) * 3 ** rng.random((each, 1))
+        boxes = np.hstack([rng.random((each, 2)) * (scene.grey.shape[::-1] - sizes), sizes]).astype(np.float32)
+        drawn.append(boxes[scene.nearest(boxes)[0] < _MISFRAMED])
+    return _lessons(scanner, scenes, drawn)
 
 
-def second_stage_examples(
-    scanner: Scanner, appearance: Appearance, scenes: Sequence[Scene], classes: tuple[str, ...], run: Run
-) -> Examples:
-    """Objects as labelled and as the scanner frames them, against its false proposals and a few random boxes."""
-    rng = np.random.default_rng(run.options.seed)
-    crops, labels, homes = object_crops(scenes, _OBJECTS, run.options.seed)
-    taught = list(zip(map(mirror, crops), labels.tolist(), homes.tolist(), strict=True))
+def hard_negatives(
+    scanner: Scanner, scenes: Sequence[Scene], found: Sequence[tuple[Floats, Floats]], limit: int
+) -> list[Lesson]:
+    """Of each scene's boxes and falling margins, the `limit` best of all that frame no object, less near twins."""
+    false = []
+    for scene, (boxes, margins) in zip(scenes, found, strict=True):
+        kept = np.flatnonzero(scene.nearest(boxes)[0] < _MISFRAMED)[: 4 * limit]
+        kept = kept[distinct(boxes[kept], _NEAR_TWINS)]
+        false.append((boxes[kept], margins[kept]))
+    margins = np.concatenate([margins for _, margins in false])
+    chosen = np.isin(np.arange(len(margins)), np.argsort(-margins, kind="stable")[:limit])
+    by_scene = np.split(chosen, np.cumsum([len(boxes) for boxes, _ in false])[:-1])
+    return _lessons(scanner, scenes, [boxes[best] for (boxes, _), best in zip(false, by_scene, strict=True)])
 
-    framed, false = [], []
-    proposals = each_scene(lambda scene: scanner.propose(scene.grey), scenes, run)
-    for home, (scene, (boxes, margins)) in enumerate(zip(scenes, proposals, strict=True)):
-        overlap, nearest = scene.nearest(boxes)
-        good = overlap > WELL_FRAMED
-        framed += [(crop, label, home) for crop, label in zip(scene.crops(boxes[good]), nearest[good], strict=True)]
-        false.append((boxes[overlap < MISFRAMED], margins[overlap < MISFRAMED]))
-    if framed:
-        taught += [framed[i] for i in sample_rows(np.array([f[1] for f in framed]), _OBJECTS, run.options.seed)]
 
-    for home, (scene, boxes) in enumerate(zip(scenes, hardest(false, _HARD_NEGATIVES), strict=True)):
-        drawn = scene.random_boxes(rng.choice(scanner.smallest), -(-_RANDOM_NEGATIVES // len(scenes)), rng)
-        boxes = np.vstack([boxes, drawn[scene.nearest(drawn)[0] < MISFRAMED]])
-        taught += [(crop, 0, home) for crop in scene.crops(boxes)]
+def second_stage_lessons(scanner: Scanner, scenes: Sequence[Scene], run: Run) -> list[Lesson]:
+    """Objects mirrored, and as the scanner frames them, against its false proposals and a few random boxes."""
+    seed, proposals = run.options.seed, each_scene(lambda scene: scanner.propose(scene.grey), scenes, run)
+    framed = [
+        boxes[scene.nearest(boxes)[0] > _WELL_FRAMED] for scene, (boxes, _) in zip(scenes, proposals, strict=True)
+    ]
+    return [
+        *(lesson._replace(crop=mirror(lesson.crop)) for lesson in objects(scanner, scenes, _OBJECTS, seed)),
+        *_sample(_lessons(scanner, scenes, framed), _OBJECTS, seed),
+        *hard_negatives(scanner, scenes, proposals, _HARD_NEGATIVES),
+        *random_negatives(scanner, scenes, scanner.smallest, _RANDOM_NEGATIVES, seed),
+    ]
 
-    folds, homes = np.array([scene.fold for scene in scenes]), np.array([home for _, _, home in taught])
-    groups = folds[homes] if len(np.unique(folds)) >= 3 else homes
-    rows = appearance.describe([crop for crop, _, _ in taught])
-    return Examples(rows, np.array([label for _, label, _ in taught]), classes, groups)
+
+def _lessons(scanner: Scanner, scenes: Sequence[Scene], boxes: Sequence[Floats]) -> list[Lesson]:
+    """Each scene's boxes, labelled as the object that they frame well, or else as background."""
+    lessons = []
+    for number, (scene, of_scene) in enumerate(zip(scenes, boxes, strict=True)):
+        overlap, nearest = scene.nearest(of_scene)
+        crops, labels = scanner.crops(scene.grey, of_scene), np.where(overlap > _WELL_FRAMED, nearest, 0).tolist()
+        lessons += [Lesson(crop, label, number) for crop, label in zip(crops, labels, strict=True)]
+    return lessons
+
+
+def _sample(lessons: Sequence[Lesson], limit: int, seed: int) -> list[Lesson]:
+    """Rare classes stay whole."""
+    return [lessons[i] for i in sample_rows(np.array([lesson.label for lesson in lessons]), limit, seed)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Doubles, Floats, Ints
-from kernelgate_core.camera.patches import cut
 from kernelgate_core.imaging.boxes import overlaps
 
 
@@ -23,19 +22,11 @@ class Scene:
         shared = np.column_stack([np.zeros(len(boxes)), overlaps(boxes, self.boxes)])
         return shared.max(axis=1), np.append(0, self.labels)[shared.argmax(axis=1)]
 
-    def crops(self, boxes: Floats) -> list[Bytes]:
-        return [cut(self.grey, box) for box in boxes]
-
-    def random_boxes(self, smallest: Floats, count: int, rng: np.random.Generator) -> Floats:
-        """Boxes anywhere in the scene, of one to three times this width and height."""
-        sizes = smallest * 3 ** rng.random((count, 1))
-        corners = rng.random((count, 2)) * (self.grey.shape[::-1] - sizes)
-        return np.hstack([corners, sizes]).astype(np.float32)
-
 
 @dataclass(frozen=True)
 class Scenes:
     classes: tuple[str, ...]  # the background first
     scenes: tuple[Scene, ...]
     kind: str  # what a report calls them
+    context: float  # how much around an object is real and worth learning from, as for `Scanner`
     notes: tuple[str, ...] = ()

@@ -1,26 +1,29 @@
 """Fitting the scanner: a window in the shape of each class, and a linear SVM that mining makes choosy."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
 from kernelgate_core.arrays import Bytes, Floats, Reals
-from kernelgate_core.camera.fitting.mining import MISFRAMED, each_scene, hardest, object_crops
-from kernelgate_core.camera.fitting.scenes import Scene
+from kernelgate_core.camera.fitting.mining import each_scene, hard_negatives, objects, random_negatives
+from kernelgate_core.camera.fitting.scenes import Scene, Scenes
 from kernelgate_core.camera.patches import Size, mirror, resize
 from kernelgate_core.camera.scanner import Scanner, Template
 from kernelgate_core.imaging.hog import Hog
 from kernelgate_core.run import Progress, Run
 
-MINING_ROUNDS = 2
-_WINDOW_CELLS = 72
+MINING_ROUNDS = 5
+_WINDOW_CELLS = 96
 _SMALLER = 0.75  # objects are sought from this share of the size of the smaller training objects
 _MAX_ZOOM = 2.0
-_NEGATIVES = 1500  # drawn at first, and then added by each round
+_NEGATIVES = 1000  # drawn at first, and then added by each round
 _POSITIVES = 1000
 _COST = 0.01
+_POSITIVE_WEIGHT = 1500  # all positives together count as this many negatives, however few they are
 _LENIENCE = 0.8  # added to each margin, so that the second stage also sees the near misses
 
 
@@ -32,10 +35,10 @@ class Window:
     hog: Hog
 
 
-def blank_scanner(scenes: Sequence[Scene], window: Window | None) -> Scanner:
+def blank_scanner(source: Scenes, window: Window | None) -> Scanner:
     """A scanner with a template of zeros for each class, whose windows and first level suit the objects."""
-    sizes = np.concatenate([scene.boxes[:, 2:] for scene in scenes])
-    labels = np.concatenate([scene.labels for scene in scenes])
+    sizes = np.concatenate([scene.boxes[:, 2:] for scene in source.scenes]) * source.context
+    labels = np.concatenate([scene.labels for scene in source.scenes])
     aspects = np.array([np.median(np.divide(*sizes[labels == k].T)) for k in range(1, labels.max() + 1)])
     aspects = aspects.clip(1 / 8, 8)
     usual = aspects[np.bincount(labels).argmax() - 1]
@@ -51,51 +54,54 @@ def blank_scanner(scenes: Sequence[Scene], window: Window | None) -> Scanner:
     zoom = cells * hog.cell / (small * np.sqrt([usual, 1 / usual]))
     shapes = (cells * np.sqrt([aspects / usual, usual / aspects]).T).round().clip(3, 32).astype(int)
     blanks = tuple(Template(np.zeros((high - 1, wide - 1, hog.depth), np.float32), 0.0) for wide, high in shapes)
-    return Scanner(hog, blanks, (float(zoom[0]), float(zoom[1])))
+    return Scanner(hog, blanks, (float(zoom[0]), float(zoom[1])), source.context)
 
 
 def fit_scanner(blank: Scanner, scenes: Sequence[Scene], run: Run) -> Scanner:
-    """Start from random windows as negatives, then add the windows that the scanner wrongly likes best."""
-    rng, classes = np.random.default_rng(run.options.seed), range(len(blank.templates))
+    """Start from random windows as negatives, then add the windows that the scanner wrongly likes best.
+
+    Each round scans other scenes, since a fixed camera shows the same false windows in every one.
+    """
+    seed, classes = run.options.seed, range(len(blank.templates))
 
     def describe(k: int, crops: Sequence[Bytes]) -> Floats:
         size, length = blank.templates[k].window(blank.hog), blank.templates[k].weights.size
         blocks = [blank.hog.blocks(resize(crop, size)).transpose(1, 2, 0) for crop in crops]
         return np.array(blocks, np.float32).reshape(len(crops), length)
 
-    def false_windows(scanner: Scanner, scene: Scene) -> list[tuple[Floats, Floats]]:
-        found = [(*windows, scene.nearest(windows[0])[0] < MISFRAMED) for windows in scanner.windows(scene.grey)]
-        return [(boxes[false], margins[false]) for boxes, margins, false in found]
-
-    crops, labels, _ = object_crops(scenes, _POSITIVES * len(classes), run.options.seed)
-    of_class = [[crops[i] for i in np.flatnonzero(labels == k + 1)] for k in classes]
-    positives = [describe(k, [*of_class[k], *map(mirror, of_class[k])]) for k in classes]
-    negatives = []
+    labelled = objects(blank, scenes, _POSITIVES * len(classes), seed)
+    positives, negatives = [], []
     for k in classes:
-        drawn = [(scene, scene.random_boxes(blank.smallest[k], -(-_NEGATIVES // len(scenes)), rng)) for scene in scenes]
-        negatives.append(describe(k, [c for s, b in drawn for c in s.crops(b[s.nearest(b)[0] < MISFRAMED])]))
+        crops = [lesson.crop for lesson in labelled if lesson.label == k + 1]
+        positives.append(describe(k, [*crops, *map(mirror, crops)]))
+        drawn = random_negatives(blank, scenes, blank.smallest[k : k + 1], _NEGATIVES, seed)
+        negatives.append(describe(k, [lesson.crop for lesson in drawn]))
 
-    scanner = blank
-    for done in range(MINING_ROUNDS + 1):
-        run.progress(Progress("mining", done, MINING_ROUNDS + 1))
-        if done:
-            found = each_scene(lambda scene, now=scanner: false_windows(now, scene), scenes, run)
-            for k in classes:
-                chosen = hardest([of_scene[k] for of_scene in found], _NEGATIVES)
-                mined = [crop for scene, boxes in zip(scenes, chosen, strict=True) for crop in scene.crops(boxes)]
-                negatives[k] = np.vstack([negatives[k], describe(k, mined)])
-        scanner = replace(scanner, templates=tuple(map(_fit_template, scanner.templates, positives, negatives)))
+    scanner = replace(blank, templates=tuple(map(_fit_template, blank.templates, positives, negatives)))
+    for done in range(MINING_ROUNDS):
+        run.progress(Progress("mining", done, MINING_ROUNDS))
+        few = scenes[done % len(scenes) :: MINING_ROUNDS]
+        found = each_scene(partial(_windows, scanner), few, run)
+        for k in classes:
+            mined = hard_negatives(scanner, few, [of_scene[k] for of_scene in found], _NEGATIVES)
+            negatives[k] = np.vstack([negatives[k], describe(k, [lesson.crop for lesson in mined])])
+        with ThreadPoolExecutor(run.workers) as pool:
+            scanner = replace(blank, templates=tuple(pool.map(_fit_template, scanner.templates, positives, negatives)))
     return scanner
 
 
+def _windows(scanner: Scanner, scene: Scene) -> list[tuple[Floats, Floats]]:
+    return scanner.windows(scene.grey)
+
+
 def _fit_template(start: Template, positives: Floats, negatives: Floats) -> Template:
-    """A linear SVM with the squared hinge loss, solved in the primal, where both sides weigh the same."""
+    """A linear SVM with the squared hinge loss, solved in the primal."""
     rows = np.vstack([positives, negatives])
     centre = rows.mean(axis=0)
     rows -= centre
     counts = [len(positives), len(negatives)]
     signs = np.repeat([1.0, -1.0], counts)
-    costs = np.repeat(_COST * _NEGATIVES / np.maximum(counts, 1), counts)
+    costs = _COST * np.repeat([_POSITIVE_WEIGHT / len(positives), 1], counts)
 
     def loss(line: Reals) -> tuple[float, Reals]:
         weights = line[:-1]

@@ -20,6 +20,7 @@ from kernelgate_core.svm.fitting.folds import assign_folds, sample_rows
 
 MAX_IMAGES = 400
 _LONGEST_SIDE = 1920
+_CONTEXT = 1.25
 _SMALLEST_SIDE = 2  # pixels; a thinner box is a slip of the mouse
 _NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
 _NOT_IMAGES = (".txt", ".yaml", ".yml", ".names", ".labels", ".data", ".cache", ".json")
@@ -62,7 +63,7 @@ def read_yolo(data: Dataset, run: Run) -> Scenes:
         notes.append(f"{len(bare):,} of the images have no label file, and were taken to show no object.")
     if len(used) < len(images):
         notes.append(f"A sample of {len(used):,} of the {len(images):,} images was used.")
-    return Scenes(classes, tuple(scenes), "images", tuple(notes))
+    return Scenes(classes, tuple(scenes), "images", _CONTEXT, tuple(notes))
 
 
 def _read(file: bytes) -> Bytes:
