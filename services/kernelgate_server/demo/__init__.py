@@ -1,0 +1,1 @@
+"""`kernelgate demo`, and the small data sets that it and the tests train on."""
