@@ -1,5 +1,6 @@
 """The few operations that both a folder and an S3 bucket offer. They block, so services call them on a thread."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -28,8 +29,14 @@ class Bucket:
             if location.startswith("s3://"):
                 self._store = S3Store.from_url(
                     location,
-                    # MinIO closes a connection on which it refused a conditional PUT, so none is kept for reuse.
-                    client_options={"pool_max_idle_per_host": "0", "connect_timeout": "2s", "timeout": "120s"},
+                    client_options={
+                        # These options replace all that obstore would take from the environment.
+                        "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() == "true",
+                        # MinIO closes a connection on which it refused a conditional PUT, so none is kept for reuse.
+                        "pool_max_idle_per_host": "0",
+                        "connect_timeout": "2s",
+                        "timeout": "120s",
+                    },
                     retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=5)},
                 )
             else:
