@@ -3,13 +3,21 @@ BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 STUB_ROOT := clients
 
-.PHONY: demo test check stubs format
+.PHONY: demo test test-cluster test-image check stubs format
 
 demo: .venv/server  ## Train the four workloads and write a page of their answers
 	$(BIN)/kernelgate demo
 
 test: .venv/dev  ## Run the tests that need no outside server
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-cluster: .venv/dev  ## Install PostgreSQL, Kubernetes and the other outside servers, and test against them
+	tests/cluster/install.sh
+	$(BIN)/pytest -m cluster
+
+test-image: .venv/dev  ## Build the image on a bare Debian and get an answer from it; needs root
+	tests/cluster/install.sh
+	$(BIN)/pytest -m image
 
 check: .venv/dev .venv-stubs/ready  ## Lint, check types and imports, and fail on stale stubs
 	$(BIN)/ruff check
