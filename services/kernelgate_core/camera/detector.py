@@ -64,7 +64,7 @@ class Detector:
         ]
 
     def contenders(self, regions: Regions, scores: Scores) -> tuple[Floats, Ints, Doubles]:
-        """The boxes that no likelier one suppresses, their likeliest object class and their evidence, the best first."""
+        """The boxes that no likelier one suppresses, the best first, with their likeliest class and evidence."""
         values = np.maximum(scores.values, np.finfo(np.float32).tiny)
         evidence = np.log(values[:, 1:].sum(axis=1) / values[:, 0]) + self.scan_weight * regions.measures["margin"]
         order = np.argsort(-evidence, kind="stable")

@@ -1,0 +1,71 @@
+"""The recipes of `camera-classify`: a descriptor, and the stages that learn from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kernelgate_core.arrays import Reals
+from kernelgate_core.camera.appearance import Appearance
+from kernelgate_core.camera.crops import CropModel, ShapeFirst
+from kernelgate_core.imaging.hog import Hog
+from kernelgate_core.run import Run
+from kernelgate_core.svm.decision import Layout
+from kernelgate_core.svm.fitting.kernel_pca import clustered_kernel_pca
+from kernelgate_core.svm.fitting.train import Examples, Fitted, fit_classifier
+from kernelgate_core.svm.fitting.tuning import Candidate
+from kernelgate_core.svm.machine import KernelMachine
+from kernelgate_core.svm.scaling import by_blocks, standard
+
+PEDESTRIANS = ("pedestrian", "pedestrians", "person", "people", "行人")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    appearance: Appearance
+    weights: tuple[float, ...] | None = None  # of the descriptor's parts
+    loose_copies: bool = False  # whether each crop is also learned badly framed, as a moving blob would give it
+    reduce: Callable[[Reals, int], KernelMachine] | None = None  # from scaled rows and a seed
+    layout: Layout = "pairs"
+    shape_stage: bool = False  # whether the first class is split off by the descriptor's shape measures alone
+
+    def fit(
+        self, examples: Examples, run: Run, candidates: Sequence[Candidate | None] = (None, None)
+    ) -> tuple[CropModel, list[Fitted]]:
+        """The model and its stages, the main one first. A stage that is given a candidate does not search."""
+        if not self.shape_stage:
+            only = self._fit_looks(examples, self.appearance.widths, run, candidates[0])
+            return CropModel(self.appearance, only.classifier), [only]
+        count, others = self.appearance.shape_features, examples.labels > 0
+        shapes, rows = np.hsplit(examples.rows, [count])
+        split = Examples(shapes, others.astype(np.int64), (examples.classes[0], ""), examples.groups)
+        shape = fit_classifier(split, standard(shapes), run, candidate=candidates[1])
+        rest = Examples(rows[others], examples.labels[others] - 1, examples.classes[1:], examples.groups[others])
+        looks = self._fit_looks(rest, self.appearance.widths[count:], run, candidates[0])
+        return CropModel(self.appearance, ShapeFirst(shape.classifier, looks.classifier)), [looks, shape]
+
+    def _fit_looks(self, examples: Examples, widths: Sequence[int], run: Run, candidate: Candidate | None) -> Fitted:
+        scaler = by_blocks(examples.rows, widths, self.weights)
+        reduction = self.reduce(scaler.apply(examples.rows), run.options.seed) if self.reduce else None
+        return fit_classifier(examples, scaler, run, layout=self.layout, reduction=reduction, candidate=candidate)
+
+
+DEFAULT = Recipe(
+    Appearance((64, 64), (Hog(8), Hog(16, 18, signed=True)), "box", lbp_cells=4, colour=True),
+    weights=(0.3, 0.3, 1, 1, 1, 0.5),
+    loose_copies=True,
+)
+CKPCA_HOG = Recipe(Appearance((48, 48), (Hog(8, 8, norm="l2"),), blur=1.2), reduce=clustered_kernel_pca, layout="tree")
+CLASSIC = replace(CKPCA_HOG, appearance=replace(CKPCA_HOG.appearance, shape="outline"), shape_stage=True)
+
+
+def ordered(recipe: Recipe, classes: Sequence[str], counts: Sequence[int]) -> tuple[Recipe, tuple[str, ...]]:
+    """The recipe as it applies to these classes, and the order in which it splits them off."""
+    if recipe.layout == "tree":
+        classes = sorted(classes, key=lambda label: -counts[classes.index(label)])
+    if not recipe.shape_stage:
+        return recipe, tuple(classes)
+    walkers = next((label for label in classes if label.lower() in PEDESTRIANS), None)
+    if walkers is None or len(classes) < 3:
+        return replace(recipe, appearance=replace(recipe.appearance, shape="none"), shape_stage=False), tuple(classes)
+    return recipe, (walkers, *(label for label in classes if label != walkers))
