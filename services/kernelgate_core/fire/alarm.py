@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from kernelgate_core.arrays import Doubles
+from kernelgate_core.fire.flicker import Motion
 from kernelgate_core.fire.model import FIRE, FireModel, FlameRegion, flame_regions, log_odds
-from kernelgate_core.fire.observer import FLICKER, NOVELTY
 from kernelgate_core.fire.sensitivity import Demands
 from kernelgate_core.imaging.boxes import Box, areas, intersections
 from kernelgate_core.imaging.regions import Observation, Regions
@@ -21,9 +21,6 @@ _BLIND_AFTER_SECONDS = 3.0  # an obstacle outranks a fire that was last seen lon
 _SAME_PLACE = 0.3  # of the smaller box, inside the other
 _SAME_FIRE_GAP = 2.0  # flames closer than this many times the larger one's size are one fire
 _SUSPICIOUS_CHECKS = 2
-
-# Log-odds for each unit of a measure, and the value that counts neither for nor against a flame.
-_MOTION = {NOVELTY: (12.0, 0.42), FLICKER: (3.0, 0.25)}
 
 
 @dataclass(frozen=True)
@@ -133,11 +130,15 @@ class Alarm:
 
 
 def _with_motion(regions: Regions, scores: Scores) -> Doubles:
-    """The classifier knows only photos: lively motion carries a pale flame, and dull motion sinks a lookalike."""
+    """The classifier knows only photos: lively motion carries a pale flame, and dull motion sinks a lookalike.
+
+    The weights are rounded from a logistic regression on the regions of the clips that docs/fire.md lists.
+    """
     if not len(regions.boxes):
         return np.zeros(0)
-    motion = sum(weight * (regions.measures[name] - neutral) for name, (weight, neutral) in _MOTION.items())
-    return 1 / (1 + np.exp(-log_odds(scores.of(FIRE)) - motion))
+    change, novelty, deformation = (regions.measures[name] for name in Motion._fields)
+    odds = 0.5 * log_odds(scores.of(FIRE)) + 4 * np.log1p(change) + 5.5 * novelty + 11 * deformation - 23.5
+    return np.asarray(1 / (1 + np.exp(-odds)))
 
 
 def _same_place(box: Box, other: Box) -> bool:

@@ -15,10 +15,10 @@ from kernelgate_core.svm.decision import Calibration
 
 FIRE, NO_FIRE = CLASSES = ("fire", "no_fire")
 
-_SOFTNESS = 2.0  # log-odds; near 0 the best region alone would decide, and one odd leaf would make a fire
-_STRENGTH_POWER = 0.5
+_SOFTNESS = 1.2  # log-odds; near 0 the best region alone would decide, and one odd leaf would make a fire
+_STRENGTH_POWER = 0.4
 _SCENE_SHARE = 1 / 3
-_SCENE_AREA = 0.02  # the scene has less say when regions cover less than this, so it cannot outvote a small flame
+_SCENE_AREA = 0.1  # the scene has less say when regions cover less than this, so it cannot outvote a small flame
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ TOO_SMALL = "The image is under 16 pixels on a side, which is too small to asses
 COVERED = "The view has almost no detail: the camera is covered, or it is too dark."
 MONOCHROME = "The view has no colour, as from an infrared camera, and flames are found by their colour."
 FROZEN = "The picture has stopped changing: the camera or its recorder is frozen."
+UNTIMED = "The frames are over 3 seconds apart or their timestamps stand still, so flicker cannot be measured."
 
 _SMALLEST_SIDE = 16
 _GRID = (96, 64)
-_DETAIL = 6  # grey levels between neighbours on the grid
-_OVERLAY_SHARE = 0.04  # a clock or a caption may have detail and colour where the view has none
-_CHROMA = 2.0  # levels of Cr or Cb
+_MIDDLE = slice(10, -10)  # rows of the grid; a clock or a caption outside them has detail where the view has none
+_DETAIL = 10  # levels between neighbours on the grid
+_CHROMA = 3  # levels of Cr or Cb
+_FEWEST_DETAILED, _FEWEST_COLOURED = 12, 40  # cells of the grid
 _FREEZE_GRID = (320, 240)
 _CODEC_NOISE = 2  # levels
 _FROZEN_SECONDS = 5.0
@@ -26,9 +28,9 @@ def obstacle_in(rgb: Bytes) -> str:
         return TOO_SMALL
     # Sampling, then averaging by a whole factor, takes out sensor noise at a cost that no image size changes.
     sampled = cv2.resize(rgb, (3 * _GRID[0], 3 * _GRID[1]), interpolation=cv2.INTER_NEAREST)
-    small = cv2.resize(sampled, _GRID, interpolation=cv2.INTER_AREA)
-    detail = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) > _DETAIL
-    if np.count_nonzero(detail) < _OVERLAY_SHARE * detail.size:
+    small = cv2.GaussianBlur(cv2.resize(sampled, _GRID, interpolation=cv2.INTER_AREA)[_MIDDLE], (3, 3), 0)
+    contrast = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    if np.count_nonzero(contrast > _DETAIL) < 3 * _FEWEST_DETAILED:
         return COVERED
 
     # An infrared picture may be tinted, so colour is what is left after a straight line through brightness.
@@ -36,7 +38,7 @@ def obstacle_in(rgb: Bytes) -> str:
     planes -= planes.mean(axis=1, keepdims=True)
     luma, chroma = planes[0], planes[1:]
     colour = np.abs(chroma - np.outer(chroma @ luma / max(luma @ luma, 1), luma)).max(axis=0)
-    return MONOCHROME if np.mean(colour > _CHROMA) < _OVERLAY_SHARE / 2 else ""
+    return MONOCHROME if np.count_nonzero(colour > _CHROMA) < _FEWEST_COLOURED else ""
 
 
 class FreezeWatch:
@@ -47,7 +49,8 @@ class FreezeWatch:
         self._since = np.inf
 
     def frozen(self, rgb: Bytes, seconds: float) -> bool:
-        picture = np.asarray(cv2.resize(rgb, _FREEZE_GRID, interpolation=cv2.INTER_NEAREST))  # averaging hides noise
+        # Pixels are sampled, since averaging would hide the noise.
+        picture = np.asarray(cv2.resize(rgb, _FREEZE_GRID, interpolation=cv2.INTER_NEAREST), np.uint8)
         if seconds < self._since or cv2.norm(picture, self._picture, cv2.NORM_INF) > _CODEC_NOISE:
             self._picture, self._since = picture, seconds
         return seconds - self._since >= _FROZEN_SECONDS

@@ -9,7 +9,7 @@ import numpy as np
 from kernelgate_core.arrays import Bytes, Floats
 from kernelgate_core.fire.appearance import APPEARANCE_BLOCKS, appearance
 from kernelgate_core.fire.candidates import SEARCH_SIDE, Candidate, find_candidates, heat_of
-from kernelgate_core.fire.obstacles import TOO_SMALL, obstacle_in
+from kernelgate_core.fire.obstacles import COVERED, TOO_SMALL, obstacle_in
 from kernelgate_core.fire.shape import SHAPE_FEATURES, ShapeFeature, shape_features
 from kernelgate_core.imaging.preview import shrink
 from kernelgate_core.imaging.regions import Regions
@@ -18,7 +18,7 @@ AREA = "area"  # the share of the image that a region covers
 STRENGTH = "strength"  # relative to the image's strongest region; 0 marks the row of the whole scene
 MEASURES = (*SHAPE_FEATURES, AREA, STRENGTH)
 
-_REGION_SIDE, _SCENE_SIDE = 96, 160  # a patch has the area of a square with this side
+_REGION_SIDE, _SCENE_SIDE = 80, 160  # a patch has the area of a square with this side
 _MARGIN = 0.2  # of a region's size, on each side
 _LONGEST_RATIO = 8
 _GLOW_AREA = 0.25  # in a view with no detail, a region this large is light coming through a cover
@@ -52,7 +52,7 @@ class Recipe:
         boxes, looks, measures = [], [], []
         for candidate in candidates:
             area = cv2.countNonZero(candidate.mask) / union.size
-            if obstacle and area > _GLOW_AREA:
+            if obstacle == COVERED and area > _GLOW_AREA:
                 continue
             union[candidate.window] |= candidate.mask
             boxes.append((candidate.x, candidate.y, *candidate.mask.shape[::-1]))
@@ -83,7 +83,7 @@ def _region_appearance(rgb: Bytes, searched: Bytes, candidate: Candidate) -> Flo
     top, bottom = max(rows.start - margin, 0), min(rows.stop + margin, searched.shape[0])
     left, right = max(columns.start - margin, 0), min(columns.stop + margin, searched.shape[1])
     borders = rows.start - top, bottom - rows.stop, columns.start - left, right - columns.stop
-    inside = np.asarray(cv2.copyMakeBorder(candidate.mask, *borders, cv2.BORDER_CONSTANT))
+    inside = np.asarray(cv2.copyMakeBorder(candidate.mask, *borders, cv2.BORDER_CONSTANT), np.uint8)
     # A small region is cut from the original, which still has the texture that shrinking took.
     source = rgb if inside.size < _REGION_SIDE**2 else searched
     down, across = source.shape[0] / searched.shape[0], source.shape[1] / searched.shape[1]

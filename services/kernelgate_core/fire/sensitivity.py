@@ -19,11 +19,12 @@ class Demands:
 
     @property
     def flicker(self) -> float:
+        """The least share of a region's pixels that flicker."""
         return self._between(0.15, 0.08, 0.04)
 
     @property
     def novelty(self) -> float:
-        return self._between(0.38, 0.3, 0.22)
+        return self._between(0.35, 0.25, 0.2)
 
     @property
     def score(self) -> float:

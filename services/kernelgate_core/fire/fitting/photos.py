@@ -3,13 +3,13 @@
 import zlib
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from kernelgate_core.arrays import Bytes, Flags, Ints
+from kernelgate_core.arrays import Flags, Ints
 from kernelgate_core.dataset import Dataset, class_folders, read_each
 from kernelgate_core.errors import InputError
 from kernelgate_core.fire.candidates import SEARCH_SIDE, Candidate
+from kernelgate_core.fire.fitting.copies import altered_copies
 from kernelgate_core.fire.model import CLASSES, FIRE
 from kernelgate_core.fire.recipe import Recipe
 from kernelgate_core.imaging.decode import decode_rgb
@@ -47,7 +47,7 @@ def read_photos(data: Dataset, recipe: Recipe, run: Run, *, with_copies: bool) -
     def describe(file: bytes) -> list[Regions]:
         rgb = decode_rgb(file)
         rng = np.random.default_rng([abs(run.options.seed), zlib.crc32(file)])
-        return [recipe.describe(image) for image in (rgb, *(_as_cameras_see(rgb, rng) if with_copies else ()))]
+        return [recipe.describe(image) for image in (rgb, *(altered_copies(rgb, rng) if with_copies else ()))]
 
     views = read_each(data, folders.paths, describe, run)
     return Photos(folders.paths, folders.labels_among(CLASSES), folders.groups, views)
@@ -66,13 +66,3 @@ def with_stand_ins(photos: Photos, data: Dataset, recipe: Recipe, run: Run) -> P
     for photo, regions in zip(plain, read_each(data, [photos.paths[i] for i in plain], describe, run), strict=True):
         views[photo] = [*views[photo], regions]
     return replace(photos, views=views)
-
-
-def _as_cameras_see(rgb: Bytes, rng: np.random.Generator) -> list[Bytes]:
-    """A distant, compressed copy and an overexposed one: photographers expose for a flame, and cameras do not."""
-    near = shrink(rgb, int(rng.integers(160, 260)))
-    far = cv2.flip(shrink(near, int(rng.integers(80, 140))), 1)
-    jpeg = cv2.imencode(".jpg", cv2.cvtColor(far, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
-    fading = rng.uniform(0, 0.3)
-    glare = cv2.transform(near, rng.uniform(1.2, 1.7) * ((1 - fading) * np.eye(3) + fading / 3))
-    return [decode_rgb(jpeg.tobytes()), np.asarray(glare)]

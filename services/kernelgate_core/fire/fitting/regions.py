@@ -17,7 +17,7 @@ from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.fitting.train import Examples, Fitted, fit_classifier
 from kernelgate_core.svm.machine import kernel_machine
 
-MAX_ROWS = 6000
+MAX_ROWS = 8000
 
 _WEAKEST_FLAME = 0.1  # of the photo's strongest region
 _SHAPE_WEIGHT = 0.5  # beside 1 for each histogram
@@ -66,7 +66,7 @@ def held_out_margins(
         train = fitted.folds != fold
         weights, intercepts = solve(kernel.gram(rows[train]), examples.labels[train], fitted.candidate.cost)
         machine = kernel_machine(kernel, rows[train], weights, intercepts)
-        return {int(i): machine.decide(scaler.apply(views[i].descriptors)) for i in np.flatnonzero(folds == fold)}
+        return {i: machine.decide(scaler.apply(view.descriptors)) for i, view in enumerate(views) if folds[i] == fold}
 
     with ThreadPoolExecutor(min(run.workers, 2)) as pool:  # each fit holds a kernel matrix
         parts = pool.map(hold_out, np.unique(folds[folds != NEVER_VALIDATED]))
