@@ -2,6 +2,7 @@
 
 from joblib import cpu_count
 
+from kernelgate_server.runtime import metrics
 from kernelgate_server.runtime.settings import Settings
 from kernelgate_server.runtime.streams import Streams
 from kernelgate_server.runtime.workers import Workers
@@ -15,6 +16,6 @@ class Resources:
         self.settings = settings
         self.workers = Workers(settings.workers or cpu_count())  # joblib's count heeds the container's quota
         self.streams = Streams()
-        self.bucket = Bucket(settings.store_location)
+        self.bucket = Bucket(settings.store_location, metrics.STORE_FAILURES.inc)
         self.versions = Versions(self.bucket)
         self.models = ModelCache(self.versions, settings.cache_mib << 20)
