@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Flags, Floats
-from kernelgate_core.texture.descriptor import Descriptor
+from kernelgate_core.texture.descriptor import View
 from kernelgate_core.texture.filters import blur, blur_each, enlarge
 from kernelgate_core.texture.objects import Objects
 
@@ -45,14 +45,15 @@ class Cleanup:
         if len(self.log_odds) != 2 and (self.largest_hole or self.smallest_object or self.weakest_object):
             raise ValueError("rules for objects need two classes")
 
-    def decide(self, cells: Floats, brightness: Floats, descriptor: Descriptor, shape: tuple[int, ...]) -> Segmentation:
+    def decide(self, cells: Floats, view: View, shape: tuple[int, ...]) -> Segmentation:
         """The steps that look only nearby, from (classes, rows, columns) to pixels of this shape."""
         result = Segmentation(np.zeros(shape[:2], np.uint8), np.zeros(shape[:2], np.uint8))
+        brightness = view.planes[0]
         for index, plane in enumerate(self._settle(cells)):
-            working = enlarge(plane, descriptor.stride, brightness.shape)
+            working = enlarge(plane, view.stride, brightness.shape)
             if self.edges:
-                working = _follow_edges(working, brightness, self.edges * descriptor.stride)
-            probability = enlarge((working * 255 + 0.5).clip(0, 255).astype(np.uint8), descriptor.shrink, shape)
+                working = _follow_edges(working, brightness, self.edges * view.stride)
+            probability = enlarge((working * 255 + 0.5).clip(0, 255).astype(np.uint8), view.shrink, shape)
             np.copyto(result.classes, index, where=probability > result.confidence)
             np.maximum(result.confidence, probability, out=result.confidence)
         return result
@@ -90,7 +91,7 @@ def _follow_edges(probability: Floats, brightness: Floats, sigma: float) -> Floa
     """The guided filter of He, Sun and Tang (2010): nearby, the probability is a line through the brightness."""
     mean, level = blur(brightness, sigma), blur(probability, sigma)
     variance = blur(brightness * brightness, sigma) - mean * mean
-    slope = (blur(brightness * probability, sigma) - mean * level) / (variance + _FAINTEST_EDGE**2)
+    slope: Floats = (blur(brightness * probability, sigma) - mean * level) / (variance + _FAINTEST_EDGE**2)
     return blur(slope, sigma) * brightness + blur(level - slope * mean, sigma)
 
 

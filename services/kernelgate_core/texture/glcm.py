@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from kernelgate_core.arrays import Bytes, Floats, Ints
 
@@ -12,6 +13,7 @@ STATISTICS = ("contrast", "dissimilarity", "homogeneity", "energy", "entropy", "
 """As scikit-image's `graycoprops` defines them, for a symmetric matrix."""
 
 Offset = tuple[int, int]  # rows down, columns right
+Cells = NDArray[np.uint16]  # for each pair of pixels, the cell that counts it, in the upper triangle of the matrix
 
 _ONE = 1 << 32  # sums are kept in fixed point, so that sliding leaves no rounding error behind
 
@@ -68,7 +70,7 @@ def _count_terms(levels: int, pairs: int) -> tuple[Ints, Ints]:
 
 
 @njit(cache=True, nogil=True)
-def _pair_moments(cells: Ints, terms: Ints, tall: int, wide: int, stride: int, out: Floats) -> None:
+def _pair_moments(cells: Cells, terms: Ints, tall: int, wide: int, stride: int, out: Floats) -> None:
     """All but energy and entropy, from sums down each column that slide down the image."""
     pairs, width = tall * wide, cells.shape[1]
     columns, running = np.zeros((width, 5), np.int64), np.zeros((width + 1, 5), np.int64)
@@ -101,7 +103,7 @@ def _pair_moments(cells: Ints, terms: Ints, tall: int, wide: int, stride: int, o
 
 
 @njit(cache=True, nogil=True)
-def _cell_moments(by_column: Ints, starts: Ints, terms: Ints, tall: int, wide: int, stride: int, out: Floats) -> None:
+def _cell_moments(by_column: Cells, starts: Ints, terms: Ints, tall: int, wide: int, stride: int, out: Floats) -> None:
     """Energy and entropy, from a matrix that gains and loses one column of pairs at each step to the right."""
     total = 2 * tall * wide
     log_total = np.log(total)

@@ -56,8 +56,8 @@ def patterns(image: Floats, stride: int) -> Floats:
 
 def grain(image: Floats, stride: int) -> Floats:
     """Curvelets and co-occurrence summed up over directions, for objects that lie at any angle."""
-    # Without the blur, the finest bands would describe the noise of the day.
-    magnitudes = blur_each(curvelet_magnitudes(blur(image, 0.7), stride), _POOLING)
+    image = blur(image, 1.2)  # or the finest features would describe the noise, which varies from image to image
+    magnitudes = blur_each(curvelet_magnitudes(image, stride), _POOLING)
     scales = np.split(magnitudes, 2 * np.cumsum(WEDGES[:-1]))
     summaries = np.array([(scale.min(axis=0), scale.mean(axis=0), scale.max(axis=0)) for scale in scales])
     statistics = _even_statistics(image, 32, directions(1)[::2], stride).mean(axis=0)

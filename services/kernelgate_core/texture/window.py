@@ -1,7 +1,8 @@
-"""The intensity window: one mapping from stored values to brightness, for every image and tile of a model."""
+"""The intensity window: one mapping from stored values to brightness, which every tile of an image shares."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -9,9 +10,14 @@ from kernelgate_core.arrays import Floats
 from kernelgate_core.errors import InputError
 from kernelgate_core.imaging.page import Pixels
 from kernelgate_core.texture.filters import cell_means
+from kernelgate_core.texture.frame import Frame, thinned
+
+Levelling = Literal["none", "gain", "contrast"]
+"""Whether the window is the same for all images, follows each image's mean, or follows its mean and deviation."""
 
 _TAIL_PERCENT = 0.1  # left outside the window at each end, so that hot pixels do not set it
-_SAMPLE_SIDE = 512
+_LEVEL_MEAN, _LEVEL_DEVIATION = 0.4, 0.18  # the brightness of a levelled image
+_MOST_LEVELLING = 4  # times; more would blow the noise of an empty image up into texture
 _STRIP_ROWS = 64
 _OVERSHOOT = 1.0  # in window widths; values are clipped this far outside the window
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
@@ -39,6 +45,14 @@ class Window:
                 f"The image has {has} bits a sample and the model's images have {learned}; save them at one depth."
             )
 
+    def levelled(self, frame: Frame, levelling: Levelling) -> Self:
+        if levelling == "none":
+            return self
+        wanted = (frame.mean - self.low) / _LEVEL_MEAN if levelling == "gain" else frame.deviation / _LEVEL_DEVIATION
+        width = max(wanted, (self.high - self.low) / _MOST_LEVELLING)
+        low = self.low if levelling == "gain" else frame.mean - width / 2
+        return replace(self, low=low, high=low + width)
+
     def planes(self, pixels: Pixels, shrink: int = 1) -> Floats:
         """(planes, height, width): brightness and, in colour, red minus green and yellow minus blue.
 
@@ -53,11 +67,11 @@ class Window:
     def _scale(self, pixels: Pixels) -> Floats:
         width = self.high - self.low
         values = pixels.astype(np.float32).clip(self.low - _OVERSHOOT * width, self.high + _OVERSHOOT * width)
-        return (values - self.low) / width
+        return np.asarray((values - self.low) / width)
 
 
 def fit_window(images: Sequence[Pixels]) -> Window:
-    samples = [image[:: -(-image.shape[0] // _SAMPLE_SIDE), :: -(-image.shape[1] // _SAMPLE_SIDE)] for image in images]
+    samples = [thinned(image) for image in images]
     values = np.concatenate([sample.ravel() for sample in samples])
     if values.min() == values.max():
         raise InputError("The images are blank, so there is no texture to learn.")

@@ -1,11 +1,11 @@
 """Choosing the descriptor, the kernel, C and gamma by cross-validation on the samples."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Floats
+from kernelgate_core.arrays import Doubles
 from kernelgate_core.report import Trial
 from kernelgate_core.search.loop import Fitness, search
 from kernelgate_core.svm.fitting.tuning import Candidate, Objective, kernel_names, tune
@@ -16,64 +16,72 @@ from kernelgate_core.texture.fitting.learner import Learner, Plan
 from kernelgate_core.texture.fitting.machines import MOST_LANDMARK_CLASSES, fit_machines
 from kernelgate_core.texture.fitting.recipes import Family
 
-_ROWS, _EXACT_ROWS, _LANDMARKS = 6000, 1200, 250  # a smaller problem than the final one, to compare candidates on
+_ROWS, _EXACT_ROWS, _LANDMARKS = 8000, 1200, 250  # a smaller problem than the final one, to compare candidates on
 _MAX_FITS, _PATIENCE = 32, 12
 _USUAL_COST, _USUAL_GAMMA = 10.0, 0.25  # gamma times the number of standardized features
 
-
-@dataclass(frozen=True)
-class _Screened:
-    descriptor: Descriptor
-    family: Family
-    rows: Floats
-    score: float
+# Differences in the score. Strokes keep clear of borders, and so flatter a coarse scale; few pixels score noisily.
+_LEAST_GAIN = 0.001
+_SPARSE_PENALTY_AN_OCTAVE, _SPARSE_PENALTY_A_FAMILY = 0.03, 0.02
 
 
 def choose_plan(learner: Learner) -> tuple[Plan, tuple[Trial, ...]]:
-    classes = len(learner.scenes.legend.values)
+    classes, recipe = len(learner.scenes.legend.values), learner.recipe
     limit = _ROWS if classes <= MOST_LANDMARK_CLASSES else _EXACT_ROWS
-    learner = replace(learner, samples=learner.samples[learner.samples.thinned(limit, learner.run.options.seed)])
-    best = _choose_descriptor(learner)
-    if learner.recipe.refines and learner.samples.can_validate and all(scene.full for scene in learner.scenes.all):
-        best = _drop_parts(learner, best)
-    learner.keep_only(best.descriptor)
-    candidate, trials = _choose_candidate(learner, _scaled(learner, best.rows))
-    cleanup = Cleanup((0.0,) * classes, best.family.smoothing, best.family.consensus)
-    return Plan(best.descriptor, candidate, cleanup), trials
+    learner = learner.only(learner.samples.thinned(limit, learner.run.options.seed))
+    families = [
+        family.in_colour() if recipe.adapts and learner.scenes.window.colour else family for family in recipe.families
+    ]
+    masks = all(scene.full for scene in learner.scenes.all)
+    if recipe.adapts and learner.samples.can_validate:
+        family, descriptor = _choose_scale(learner, families, masks)
+        descriptor = _choose_parts(learner, descriptor) if masks else descriptor
+        candidate, trials = _choose_candidate(learner, descriptor)
+    else:
+        family, descriptor, samples = families[0], families[0].descriptors[0], learner.samples
+        candidate, trials = tune(learner.scaled(descriptor), samples.labels, samples.folds, learner.run)
+    cleanup = Cleanup((0.0,) * classes, family.smoothing, family.consensus)
+    return Plan(descriptor, candidate, cleanup, noisy_copies=masks and family.ignores_noise), trials
 
 
-def _choose_descriptor(learner: Learner) -> _Screened:
-    """Go through each family's scales until they get worse."""
-    tried: list[_Screened] = []
-    for family in learner.recipe.families:
-        last = -np.inf
+def _choose_scale(learner: Learner, families: list[Family], masks: bool) -> tuple[Family, Descriptor]:
+    merits: dict[tuple[Family, Descriptor], float] = {}
+    for rank, family in enumerate(families):
+        before = -np.inf
         for descriptor in family.descriptors:
-            if tried and (time.monotonic() > learner.run.deadline or not learner.samples.can_validate):
+            penalty = _SPARSE_PENALTY_AN_OCTAVE * np.log2(descriptor.shrink) + _SPARSE_PENALTY_A_FAMILY * rank
+            ceiling = 1 if masks else 1 - penalty
+            if merits and (ceiling <= max(merits.values()) or time.monotonic() > learner.run.deadline):
+                continue
+            merit = merits[family, descriptor] = _screen(learner, descriptor) - (1 - ceiling)
+            if masks and merit < before:  # masks score reliably, so the scales after this one will be worse still
                 break
-            rows = learner.rows(descriptor)
-            tried.append(_Screened(descriptor, family, rows, _screen(learner, rows)))
-            learner.keep_only(max(tried, key=lambda screened: screened.score).descriptor)
-    return max(tried, key=lambda screened: screened.score)
+            before = merit
+    return max(merits, key=merits.__getitem__)
 
 
-def _drop_parts(learner: Learner, best: _Screened) -> _Screened:
-    """Leave out, one after the other, each part that the score is better without."""
-    for part in reversed(best.descriptor.parts[1:]):
-        if time.monotonic() > learner.run.deadline:
-            break
-        rows = best.rows[:, np.array(best.descriptor.names(learner.scenes.window.colour)) != part]
-        if (score := _screen(learner, rows)) > best.score:
-            parts = tuple(other for other in best.descriptor.parts if other != part)
-            best = _Screened(replace(best.descriptor, parts=parts), best.family, rows, score)
+def _choose_parts(learner: Learner, best: Descriptor) -> Descriptor:
+    """Try what relies on whole images, if whole images are held out to judge it; then try without each part."""
+    score = _screen(learner, best)
+
+    def consider(other: Descriptor) -> None:
+        nonlocal best, score
+        if time.monotonic() < learner.run.deadline and (its := _screen(learner, other)) > score + _LEAST_GAIN:
+            best, score = other, its
+
+    if learner.split.whole_images:
+        consider(replace(best, levelling="gain"))
+        consider(replace(best, levelling="contrast"))
+        consider(replace(best, parts=(*best.parts, "position")))
+    for part in reversed(best.parts[1:]):
+        consider(replace(best, parts=tuple(other for other in best.parts if other != part)))
     return best
 
 
-def _choose_candidate(learner: Learner, rows: Floats) -> tuple[Candidate, tuple[Trial, ...]]:
-    samples, run = learner.samples, learner.run
-    if not learner.recipe.refines or not samples.can_validate:
-        return tune(rows, samples.labels, samples.folds, run)
-    tried: list[tuple[Candidate, Fitness]] = []
+def _choose_candidate(learner: Learner, descriptor: Descriptor) -> tuple[Candidate, tuple[Trial, ...]]:
+    rows, samples, run = learner.scaled(descriptor), learner.samples, learner.run
     few = samples.thinned(_LANDMARKS, run.options.seed)
+    tried: list[tuple[Candidate, Fitness]] = []
     for name in kernel_names(run.options.kernel):
         space = Objective(name, rows[few], samples.labels[few], samples.folds[few])
 
@@ -89,15 +97,7 @@ def _choose_candidate(learner: Learner, rows: Floats) -> tuple[Candidate, tuple[
     return max(tried, key=lambda pair: pair[1].merit)[0], trials
 
 
-def _screen(learner: Learner, rows: Floats) -> float:
-    """The score of these features with a usual C and gamma."""
-    if not learner.samples.can_validate:
-        return 0
-    usual = Candidate(Kernel("rbf", _USUAL_GAMMA / rows.shape[1]), _USUAL_COST)
-    return fit_machines(
-        _scaled(learner, rows), learner.samples.labels, learner.samples.folds, usual, _LANDMARKS
-    ).score()
-
-
-def _scaled(learner: Learner, rows: Floats) -> Floats:
-    return np.asarray(learner.recipe.scaler(rows).apply(rows), np.float32)
+def _screen(learner: Learner, descriptor: Descriptor) -> float:
+    """The descriptor's score with a usual C and gamma."""
+    usual, samples = Candidate(Kernel("rbf", _USUAL_GAMMA / descriptor.features), _USUAL_COST), learner.samples
+    return fit_machines(learner.scaled(descriptor), samples.labels, samples.folds, usual, _LANDMARKS).score()

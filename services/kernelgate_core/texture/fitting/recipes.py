@@ -1,7 +1,8 @@
 """The two recipes, as choices of parts and settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from kernelgate_core.arrays import Reals
 from kernelgate_core.svm.scaling import Scaler, standard, unit_range
@@ -17,6 +18,10 @@ class Family:
     descriptors: tuple[Descriptor, ...]
     smoothing: float = 0
     consensus: float = 0
+    ignores_noise: bool = False  # whether masks also teach it on noisier copies of their images
+
+    def in_colour(self) -> Self:
+        return replace(self, descriptors=tuple(replace(d, parts=(*d.parts, "colour")) for d in self.descriptors))
 
 
 @dataclass(frozen=True)
@@ -25,21 +30,23 @@ class Recipe:
     scaler: Callable[[Reals], Scaler]
     pixels: Callable[[int], int]  # how many to learn from, for a number of classes
     optimizer: str = ""
-    refines: bool = False  # whether full masks also choose parts, a context stage and a clean-up
+    adapts: bool = False  # whether the data chooses the descriptor and the clean-up
 
 
 _TEXTURE = ("glcm", "curvelets", "patterns")
-_STRUCTURE = ("derivatives", "contrast", "rings", "rays", "grain")
+_STRUCTURE = ("derivatives", "contrast", "lines", "rings", "rays", "grain")
 
 RECIPES = {
     "default": Recipe(
         families=(
             Family(tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)), smoothing=1, consensus=3),
-            Family(tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)), smoothing=0.5),
+            Family(
+                tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)), smoothing=0.5, ignores_noise=True
+            ),
         ),
         scaler=standard,
         pixels=lambda classes: MOST_SAMPLES if classes <= MOST_LANDMARK_CLASSES else 3000,
-        refines=True,
+        adapts=True,
     ),
     "classic": Recipe(
         families=(Family((Descriptor(("classic_glcm", "classic_curvelets"), 1, 2),)),),

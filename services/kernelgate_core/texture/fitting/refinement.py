@@ -1,65 +1,52 @@
-"""Choosing the context stage and the clean-up, by the Dice score of held-out masks."""
+"""Choosing the threshold and the clean-up, by the Dice score of held-out masks."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from kernelgate_core.arrays import Floats
 from kernelgate_core.texture.cleanup import Cleanup
-from kernelgate_core.texture.descriptor import Descriptor
+from kernelgate_core.texture.descriptor import Descriptor, View
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Labels
-from kernelgate_core.texture.fitting.learner import Learner, Plan, Stage
+from kernelgate_core.texture.fitting.learner import Learner, Plan, Siblings
 from kernelgate_core.texture.fitting.scoring import count_pixels, mean_dice
-from kernelgate_core.texture.model import MAX_CONTEXT_CLASSES
+from kernelgate_core.texture.model import probabilities
 
-_MOST_CELLS = 1_500_000  # in held-out masks; the context stage needs those of all scenes
+_MOST_CELLS = 3_000_000  # times classes, in all held-out masks
 _LEAST_GAIN = 0.002  # in mean Dice; a step that gains less is left out
 _ODDS_STEPS = (1.0, 0.5, 0.25)
+_MOST_THRESHOLDS = 6
 
 
 @dataclass(frozen=True)
 class _HeldOut:
-    cells: Floats
-    brightness: Floats
+    cells: Floats  # (classes, rows, columns), each from the classifier that did not learn from its fold
+    view: View
     truth: Labels
 
+    def dice(self, cleanup: Cleanup) -> float:
+        mask = cleanup.decide(self.cells, self.view, self.truth.shape)
+        cleanup.tidy(mask)
+        return mean_dice(count_pixels(self.truth, mask.classes, len(self.cells)))
 
-def refine(learner: Learner, plan: Plan) -> tuple[Plan, Stage]:
-    """The better plan and its last stage. Strokes avoid borders and hard places, so only masks can judge."""
-    stage, scenes, validated = learner.stage(plan), learner.scenes.all, learner.samples.folds >= 0
-    masks = [scene for scene in np.unique(learner.samples.scenes[validated]).tolist() if scenes[scene].full]
-    if not learner.recipe.refines or not masks or time.monotonic() > learner.run.deadline:
-        return plan, stage
-    cells = sum(scenes[scene].labels.size for scene in masks) / plan.descriptor.cell**2
+
+def choose_cleanup(learner: Learner, plan: Plan, siblings: Siblings) -> Cleanup:
+    """Change one setting at a time. Strokes keep clear of borders and hard places, so only masks can judge."""
+    samples, scenes, classes = learner.samples, learner.scenes.all, len(plan.cleanup.log_odds)
+    masks = [scene for scene in np.unique(samples.scenes[samples.folds >= 0]).tolist() if scenes[scene].full]
+    if not learner.recipe.adapts or not masks or time.monotonic() > learner.run.deadline:
+        return plan.cleanup
+    cells = classes * sum(scenes[scene].labels.size for scene in masks) / plan.descriptor.cell**2
     masks = masks[:: int(np.ceil(cells / _MOST_CELLS))]
-    plan, score = _choose_cleanup(learner, plan, stage, masks)
-    few_classes = len(plan.cleanup.log_odds) <= MAX_CONTEXT_CLASSES
-    if cells <= _MOST_CELLS and few_classes and all(scene.full for scene in scenes):
-        second = learner.stage(plan, stage)
-        wider, wider_score = _choose_cleanup(learner, replace(plan, context=True), second, masks)
-        if wider_score > score + _LEAST_GAIN:
-            return wider, second
-    return plan, stage
+    held = learner.each("validating", lambda scene: _hold_out(learner, scene, plan.descriptor, siblings), masks)
 
-
-def _choose_cleanup(learner: Learner, plan: Plan, stage: Stage, masks: list[int]) -> tuple[Plan, float]:
-    descriptor, folds = plan.descriptor, np.unique(learner.samples.folds[learner.samples.folds >= 0])
-
-    def hold_out(scene: int) -> _HeldOut:
-        truth = np.where(np.isin(learner.split.folds[scene], folds), learner.scenes.all[scene].labels, UNLABELLED)
-        return _HeldOut(learner.held_out(scene, descriptor, stage), learner.planes(scene, descriptor)[0], truth)
-
-    held = dict(zip(masks, learner.each("validating", hold_out, masks), strict=True))
-    areas = sum(np.bincount(one.truth[one.truth >= 0], minlength=len(one.cells)) for one in held.values())
-    scores: dict[Cleanup, float] = {}
-
+    @cache
     def score(cleanup: Cleanup) -> float:
-        if cleanup not in scores:
-            dice = learner.each("choosing the clean-up", lambda scene: _dice(held[scene], cleanup, descriptor), masks)
-            scores[cleanup] = float(np.mean(dice))
-        return scores[cleanup]
+        return float(np.mean(learner.each("cleaning up", lambda one: held[one].dice(cleanup), range(len(held)))))
 
     def improved(best: Cleanup, others: list[Cleanup], gain: float) -> Cleanup:
         if time.monotonic() > learner.run.deadline:
@@ -67,35 +54,39 @@ def _choose_cleanup(learner: Learner, plan: Plan, stage: Stage, masks: list[int]
         other = max(others, key=score)
         return other if score(other) > score(best) + gain else best
 
+    areas = sum(np.bincount(one.truth[one.truth != UNLABELLED], minlength=classes) for one in held)
+    rarest_first = np.argsort(areas)[: min(classes - 1, _MOST_THRESHOLDS)]
+
     def thresholded(best: Cleanup) -> Cleanup:
-        classes = len(best.log_odds)
-        for step in _ODDS_STEPS if classes <= MAX_CONTEXT_CLASSES else ():
-            for move in step * np.eye(classes)[classes == 2 :]:
-                for _ in range(3):
-                    moved = [replace(best, log_odds=tuple((best.log_odds + s * move).tolist())) for s in (1, -1)]
-                    best = improved(best, moved, _LEAST_GAIN / 4)
+        for step in np.repeat(_ODDS_STEPS, 3 if classes == 2 else 1):
+            for move in step * np.eye(classes)[rarest_first]:
+                moved = [replace(best, log_odds=tuple((best.log_odds + way * move).tolist())) for way in (1, -1)]
+                best = improved(best, moved, _LEAST_GAIN / 10)
         return best
 
-    best = thresholded(replace(plan.cleanup, target=int(np.argmin(areas)) if len(plan.cleanup.log_odds) == 2 else 0))
-    for name, values in _steps(descriptor, len(best.log_odds)):
-        best = improved(best, [replace(best, **{name: value}) for value in values], _LEAST_GAIN)  # type: ignore[arg-type]
-    best = thresholded(best)
-    return replace(plan, cleanup=best), score(best)
+    best = thresholded(replace(plan.cleanup, target=int(rarest_first[0]) if classes == 2 else 0))
+    for name, values in _steps(plan.descriptor, classes):
+        best = improved(best, [replace(best, **{name: value}) for value in values], _LEAST_GAIN)
+    return thresholded(best)
 
 
-def _steps(descriptor: Descriptor, classes: int) -> Iterator[tuple[str, list[float]]]:
+def _hold_out(learner: Learner, scene: int, descriptor: Descriptor, siblings: Siblings) -> _HeldOut:
+    view, folds, known = learner.view(scene, descriptor), learner.split.folds[scene], learner.samples.folds
+    features, of_cells = descriptor.describe(view), folds[:: descriptor.cell, :: descriptor.cell]
+    cells = np.empty((len(learner.scenes.legend.values), *of_cells.shape), np.float32)
+    for fold in np.unique(of_cells).tolist():
+        cells[:, of_cells == fold] = probabilities(siblings(fold), features[:, of_cells == fold])
+    validated = np.isin(folds, np.unique(known[known >= 0]))
+    return _HeldOut(cells, view, np.where(validated, learner.scenes.all[scene].labels, UNLABELLED))
+
+
+def _steps(descriptor: Descriptor, classes: int) -> Iterator[tuple[str, list[Any]]]:
     """Each setting of the clean-up, and the values to try."""
     yield "smoothing", [0, 1, 2, 4]
     yield "consensus", [0, 3]
     yield "edges", [0, 1, 3]
     if classes == 2:
-        sizes = [cells * descriptor.cell**2 for cells in (0, 8, 64, 512)]
-        yield "weakest_object", [0, 0.05, 0.3, 0.7]
-        yield "largest_hole", [*sizes]
-        yield "smallest_object", [*sizes]
-
-
-def _dice(held: _HeldOut, cleanup: Cleanup, descriptor: Descriptor) -> float:
-    mask = cleanup.decide(held.cells, held.brightness, descriptor, held.truth.shape)
-    cleanup.tidy(mask)
-    return mean_dice(count_pixels(held.truth, mask.classes, len(held.cells)))
+        sizes = [cells * descriptor.cell**2 for cells in (8, 64, 512)]
+        yield "weakest_object", [0.05, 0.3, 0.7]
+        yield "largest_hole", sizes
+        yield "smallest_object", sizes

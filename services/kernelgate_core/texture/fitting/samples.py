@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
 import numpy as np
 
-from kernelgate_core.arrays import Flags, Floats, Ints
+from kernelgate_core.arrays import Flags, Ints
 from kernelgate_core.dataset import path_groups
 from kernelgate_core.run import Options
 from kernelgate_core.svm.fitting.folds import FOLDS, NEVER_VALIDATED, assign_folds, sample_rows
@@ -13,6 +14,7 @@ from kernelgate_core.texture.fitting.labels import Labels
 from kernelgate_core.texture.fitting.scenes import Scene
 
 MOST_SAMPLES = 24_000
+_BORDER_SHARE, _BORDER_WIDTH = 0.3, 24  # so much of a mask's sample lies within so many pixels of another class
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,9 @@ class Samples:
         """The indices of at most so many samples, spread evenly over classes and folds."""
         return sample_rows(self.labels * (FOLDS + 1) + self.folds + 1, limit, seed)
 
-    def read(self, scene: int, cells: Floats, cell: int) -> Floats:
-        """(samples, features) of one scene, from (features, rows, columns) on cells of this many pixels a side."""
-        own = self.scenes == scene
-        return cells[:, self.rows[own] // cell, self.columns[own] // cell].T
+    def places(self, cell: int = 1) -> tuple[Ints, Ints]:
+        """Each sample's row and column, in cells of this many pixels a side."""
+        return self.rows // cell, self.columns // cell
 
     @property
     def can_validate(self) -> bool:
@@ -47,43 +48,72 @@ class Split:
     samples: Samples
     folds: list[Labels]  # for each scene, every pixel's fold
     unit: str  # what no fold splits, in the plural
+    whole_images: bool
+    notes: tuple[str, ...] = ()
 
 
 def split_scenes(scenes: list[Scene], classes: int, options: Options) -> Split:
     """Sample each class of each scene alike, and keep together the largest units of which there are enough."""
-    samples = _draw(scenes, classes, options.seed)
+    samples, paths = _draw(scenes, classes, options.seed), [scene.path for scene in scenes]
+    groups, files = path_groups(paths, options.group_by), np.unique(paths, return_inverse=True)[1]
     pages = np.unique([f"{scene.path}/{scene.page}" for scene in scenes], return_inverse=True)[1]
-    files = path_groups([scene.path for scene in scenes], options.group_by)
-    several = len(set(files.tolist())) < len({scene.path for scene in scenes})
-    for unit, groups in (("groups of images" if several else "images", files), ("pages", pages)):
-        of_samples = groups[samples.scenes]
-        fewest = min(len(np.unique(of_samples[samples.labels == label])) for label in range(classes))
-        if options.group_by or several or (groups.max() + 1 >= FOLDS and fewest >= 3):
-            folds = assign_folds(samples.labels, of_samples, options.seed)
-            of_group = _lookup(of_samples, folds, len(scenes))
-            whole = [np.broadcast_to(of_group[group], s.labels.shape) for s, group in zip(scenes, groups, strict=True)]
-            return Split(replace(samples, folds=folds), whole, unit)
 
-    most = max(int(scene.pieces.max()) for scene in scenes) + 1
-    pieces = np.concatenate([samples.read(i, scene.pieces[None], 1)[:, 0] for i, scene in enumerate(scenes)])
-    folds = assign_folds(samples.labels, pages[samples.scenes] * most + pieces, options.seed)
+    def enough(units: Ints, least: int) -> bool:
+        of_classes = (np.unique(units[samples.scenes[samples.labels == label]]) for label in range(classes))
+        return bool(units.max() + 1 >= least) and min(map(len, of_classes)) >= 3
+
+    subfolders = groups.max() < files.max()
+    if options.group_by or (subfolders and enough(groups, 3)):
+        return _by_scenes(scenes, samples, groups, "groups of images", options.seed)
+    if enough(files, FOLDS):
+        split = _by_scenes(scenes, samples, files, "images", options.seed)
+    elif enough(pages, FOLDS):
+        split = _by_scenes(scenes, samples, pages, "pages", options.seed)
+    else:
+        split = _by_pieces(scenes, samples, pages, options.seed)
+    ignored = "Subfolders were not kept apart in validation, since a class occurs in fewer than three of them."
+    return replace(split, notes=(ignored, *split.notes)) if subfolders else split
+
+
+def _by_scenes(scenes: list[Scene], samples: Samples, units: Ints, name: str, seed: int) -> Split:
+    folds = assign_folds(samples.labels, units[samples.scenes], seed)
+    of_unit = _lookup(units[samples.scenes], folds, len(scenes))
+    maps = [np.broadcast_to(of_unit[unit], scene.labels.shape) for scene, unit in zip(scenes, units, strict=True)]
+    return Split(replace(samples, folds=folds), maps, name, whole_images=True)
+
+
+def _by_pieces(scenes: list[Scene], samples: Samples, pages: Ints, seed: int) -> Split:
+    most, of_samples = max(int(scene.pieces.max()) for scene in scenes) + 1, pages[samples.scenes]
+    pieces = np.concatenate([scene.pieces[samples[samples.scenes == i].places()] for i, scene in enumerate(scenes)])
+    folds = assign_folds(samples.labels, of_samples * most + pieces, seed)
     maps = [
-        _lookup(pieces[own], folds[own], most)[scene.pieces]
-        for scene, own in zip(scenes, (pages[samples.scenes] == page for page in pages), strict=True)
+        _lookup(pieces[of_samples == page], folds[of_samples == page], most)[scene.pieces]
+        for scene, page in zip(scenes, pages, strict=True)
     ]
-    unit = "blocks of the images" if all(scene.full for scene in scenes) else "strokes or scattered pixels"
-    return Split(replace(samples, folds=folds), maps, unit)
+    name = "blocks" if all(scene.full for scene in scenes) else "strokes or scattered pixels"
+    note = "The held-out pixels share their images with training pixels, so new images may score lower."
+    return Split(replace(samples, folds=folds), maps, name, whole_images=False, notes=(note,))
 
 
 def _draw(scenes: list[Scene], classes: int, seed: int) -> Samples:
     rng, drawn = np.random.default_rng(seed), []
     for index, scene in enumerate(scenes):
         for label in range(classes):
-            found = np.flatnonzero(scene.labels == label)
-            found = rng.choice(found, min(len(found), MOST_SAMPLES // len(scenes) + 1), replace=False)
+            found = _pick(scene, label, MOST_SAMPLES // len(scenes) + 1, rng)
             drawn.append(np.broadcast_arrays(index, *np.divmod(found, scene.labels.shape[1]), label, NEVER_VALIDATED))
     samples = Samples(*np.hstack(drawn))
     return samples[sample_rows(samples.labels, MOST_SAMPLES, seed)]
+
+
+def _pick(scene: Scene, label: int, count: int, rng: np.random.Generator) -> Ints:
+    """Flat indices of at most so many of a class's pixels."""
+    own = (scene.labels == label).view(np.uint8)
+    found = np.flatnonzero(own)
+    if len(found) <= count or not scene.full:
+        return rng.choice(found, min(count, len(found)), replace=False)
+    border = np.flatnonzero(own > cv2.erode(own, np.ones((2 * _BORDER_WIDTH + 1,) * 2, np.uint8)))
+    near = rng.choice(border, min(len(border), int(_BORDER_SHARE * count)), replace=False)
+    return np.union1d(near, rng.choice(found, count - len(near), replace=False))
 
 
 def _lookup(groups: Ints, folds: Ints, count: int) -> Labels:

@@ -22,6 +22,7 @@ from kernelgate_core.texture.fitting.labels import (
     read_legend,
     values_in,
 )
+from kernelgate_core.texture.frame import Frame
 from kernelgate_core.texture.tiles import Tile, tiles
 from kernelgate_core.texture.window import Window, fit_window
 
@@ -38,6 +39,7 @@ class Scene:
     path: str
     page: int
     pixels: Pixels
+    frame: Frame
     labels: Labels
     full: bool  # whether the labels are a mask
     pieces: NDArray[np.int32]  # (height, width): the number, within the page, of each pixel's stroke or block
@@ -102,13 +104,21 @@ def _cut(data: Dataset, pair: Pair, places: list[_Place], legend: Legend) -> Ite
     for page, (pixels, values) in enumerate(pair.pages(data)):
         if not (own := [place.tile for place in places if place.page == page]):
             continue
-        labels = legend.labels(values)
+        labels, frame = legend.labels(values), Frame.of(pixels)
         full = bool(np.mean(labels != UNLABELLED) > _FULL_SHARE)
         pieces = _blocks(*labels.shape) if full else _strokes(labels)
         for tile in own:
             inside = np.full_like(labels[tile.outer], UNLABELLED)
             inside[tile.inner] = labels[tile.core]
-            yield Scene(pair.image, page, pixels[tile.outer].copy(), inside, full, pieces[tile.outer].copy())
+            yield Scene(
+                pair.image,
+                page,
+                pixels[tile.outer].copy(),
+                frame.at(tile.outer),
+                inside,
+                full,
+                pieces[tile.outer].copy(),
+            )
 
 
 def _strokes(labels: Labels) -> NDArray[np.int32]:

@@ -1,7 +1,7 @@
 """Comparing masks with labels."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,14 +13,24 @@ from kernelgate_core.imaging.preview import THUMBNAIL_SIDE, preview
 from kernelgate_core.measures import MISTAKES_SHOWN, confusion_report
 from kernelgate_core.report import Mistake, Report
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Labels
+from kernelgate_core.texture.frame import Frame
 from kernelgate_core.texture.model import TextureModel
 
 _EXACT_COUNT = 1 << 24  # OpenCV returns its counts in single precision
 _WRONG_COLOUR = (255, 48, 48)
 
 
+@dataclass(frozen=True)
+class Labelled:
+    path: str
+    page: int
+    pixels: Pixels
+    truth: Labels
+    frame: Frame | None = None  # if the pixels are a piece of the page
+
+
 def count_pixels(truth: Labels, said: Bytes, classes: int) -> Ints:
-    """The confusion matrix of the labelled pixels, by OpenCV, which is ten times as fast as `np.bincount`."""
+    """The confusion matrix of the labelled pixels. Unlike `np.bincount`, OpenCV does not widen them to 64 bits."""
     step, counts = max(_EXACT_COUNT // truth.shape[1], 1), np.zeros((classes, classes), np.int64)
     for top in range(0, len(truth), step):
         strips = [truth[top : top + step].view(np.uint8), said[top : top + step]]
@@ -34,15 +44,17 @@ def mean_dice(counts: Ints) -> float:
     return float(np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
 
 
-def measure(model: TextureModel, images: Iterable[tuple[str, Pixels, Labels]], workers: int, what: str) -> Report:
-    """Figures over all labelled pixels of named images, which are `what`, and the images with the most wrong."""
+def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what: str) -> Report:
+    """Figures over all labelled pixels of the images, which are `what`, and the images with the most wrong."""
     classes = model.classes
     total, mistakes = np.zeros((len(classes), len(classes)), np.int64), []
-    for source, pixels, truth in images:
+    for image in images:
+        pixels, truth = image.pixels, image.truth
+        source = f"{image.path}, page {image.page + 1}" if image.page else image.path
         if (truth == UNLABELLED).all():
             continue
         try:
-            said = model.segment(pixels, workers).classes
+            said = model.segment(pixels, workers, image.frame).classes
         except InputError as error:
             raise type(error)(f"{source}: {error}") from error
         counts = count_pixels(truth, said, len(classes))
