@@ -1,7 +1,7 @@
 """What a fixed camera sees when nothing is in the way.
 
 Each pixel remembers three colours and for how long each was seen lately; the longest seen is the background. So the
-first frames need not be empty, a vehicle that parks fades in, and the road that it hid is still known when it leaves.
+first frames need not be empty, and a busy lane is still learned as road.
 """
 
 import math
@@ -14,7 +14,7 @@ from numba import njit
 from kernelgate_core.arrays import Bytes, Flags, Floats
 
 _SECOND_SHARE, _SECOND_SECONDS = 0.5, 0.3  # a second colour seen this much is background too: leaves, a busy lane
-_MEMORY_SECONDS = 60.0  # time constant of forgetting; what parks is background after 0.4 of it at the latest
+_MEMORY_SECONDS = 60.0  # time constant of forgetting
 _BLEND_SECONDS = 2.0  # time constant of a colour that is in view
 _NOISE_SECONDS = 2.0
 _NOISE_QUANTILE = 0.7
@@ -58,13 +58,15 @@ class Background:
         self._limits = float(least) + _NOISE_MULTIPLE * self._noise
         return distances / self._limits
 
-    def learn(self, frame: Bytes, change: Floats, covered: Flags, step: float) -> None:
-        """Take in a frame that stands for `step` seconds. Change outside `covered` is noise, such as leaves."""
+    def learn(self, frame: Bytes, change: Floats, covered: Flags, waiting: Flags, step: float) -> None:
+        """Take in a frame that stands for `step` seconds. Change outside `covered` is noise, such as leaves.
+
+        No time passes under objects that are `waiting`, so they stay objects.
+        """
         self._age += step
         rate = min(step / min(self._age + 0.3, _NOISE_SECONDS), 0.3)
         _follow_quantile(self._noise.ravel(), (change * self._limits).ravel(), covered.ravel(), rate)
-        self._seen *= math.exp(-step / _MEMORY_SECONDS)
-        _learn(frame, self._limits, self._colours, self._seen, self.still, step)
+        _learn(frame, self._limits, self._colours, self._seen, self.still, waiting, step)
 
     def absorb(self, frame: Bytes, where: Flags) -> None:
         self._colours[0][where] = frame[where]
@@ -100,8 +102,11 @@ def _follow_quantile(noise: Floats, distances: Floats, covered: Flags, rate: flo
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _learn(frame: Bytes, limits: Floats, colours: Floats, seen: Floats, still: Floats, step: float) -> None:
+def _learn(
+    frame: Bytes, limits: Floats, colours: Floats, seen: Floats, still: Floats, waiting: Flags, step: float
+) -> None:
     first, second, third = colours[0], colours[1], colours[2]
+    kept = np.float32(math.exp(-step / _MEMORY_SECONDS))
     for y in range(frame.shape[0]):
         for x in range(frame.shape[1]):
             if _distance(frame, first, y, x) < limits[y, x]:
@@ -112,8 +117,11 @@ def _learn(frame: Bytes, limits: Floats, colours: Floats, seen: Floats, still: F
                 layer, still[y, x] = 2, still[y, x] + step
             else:
                 layer, still[y, x], seen[2, y, x] = 2, 0, 0
-            seen[layer, y, x] += step
-            blend = step / min(seen[layer, y, x], _BLEND_SECONDS)
+            if not waiting[y, x]:
+                for each in range(3):
+                    seen[each, y, x] *= kept
+                seen[layer, y, x] += step
+            blend = step / max(min(seen[layer, y, x], _BLEND_SECONDS), step)
             for c in range(3):
                 colours[layer, y, x, c] += blend * (frame[y, x, c] - colours[layer, y, x, c])
             ahead = max(layer - 1, 0)

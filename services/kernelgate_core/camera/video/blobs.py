@@ -16,10 +16,10 @@ MOST_OBJECTS = 100  # in a frame; the largest are kept
 _HALO = 0.25  # blur and compression spread this share of a strong change to the pixels around it
 _SURE_CHANGE = 2.0
 _LEAST_NOTCH = 4.0  # pixels
-_NECK = 1.5  # the widest neck, over the depth of the two notches that form it
+_NECK = 1.2  # the widest neck, over the depth of the two notches that form it
 _LEAST_PART, _LEAST_PART_SHARE = 100, 0.12  # pixels, and a share of the blob: not a head or a mirror
 _MOST_NOTCHES = 6
-_CRUMB_SHARE, _CRUMB_REACH = 0.1, 0.25  # of the larger object's area, and of its width and height
+_CRUMB_SHARE, _CRUMB_REACH = 0.15, 0.25  # of the larger object's area, and of its width and height
 
 
 def changed_blobs(change: Floats, watched: Flags) -> list[masks.Outline]:

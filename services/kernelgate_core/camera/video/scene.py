@@ -14,8 +14,11 @@ _LEAST_SLIP, _MOST_SLIP = 0.4, 16  # pixels
 _MOST_LIGHT_STEP = 1.4  # a factor, from one frame to the next
 _MOST_CHANGED, _MOST_NEWLY_CHANGED = 0.75, 0.35  # shares of the view
 _LANDMARK_SECONDS = 1.0
-_GHOST_SECONDS = 0.3
-_GHOST_CONTRAST = 1.2
+_STILL_SECONDS = 0.3
+# A blob that stands still is judged by the contrast of its outline, as a multiple of the background's there.
+_GHOST_EDGE = 1.2  # below this it is a patch of light, or the place that something has left
+_SOLID_EDGE = 2.0  # above this it is an object that waits
+_WAITING_SECONDS = 120.0  # longer than a red light; then it is parked, and becomes background all at once
 
 
 class Scene:
@@ -52,27 +55,30 @@ class Scene:
 
     def _subtract(self, frame: Bytes, background: Bytes, step: float) -> Bytes | None:
         change = self._background.change(frame)
-        blobs: list[masks.Outline] = []
-        ghosts: list[masks.Outline] = []
+        blobs, scenery, waiting = [], [], []
         for blob in changed_blobs(change, self.watched):
-            (ghosts if self._is_ghost(blob, frame, background) else blobs).append(blob)
+            if (still := self._seconds_still(blob)) > _STILL_SECONDS:
+                edge, old_edge = masks.contrast(frame, blob), masks.contrast(background, blob)
+                if edge < _GHOST_EDGE * old_edge or still > _WAITING_SECONDS:
+                    scenery.append(blob)
+                    continue
+                if edge > _SOLID_EDGE * old_edge:
+                    waiting.append(blob)
+            blobs.append(blob)
         changed = masks.filled(blobs, frame.shape)
         share = cv2.countNonZero(changed) / max(cv2.countNonZero(self.watched.view(np.uint8)), 1)
         if share > min(_MOST_CHANGED, self._changed_share + _MOST_NEWLY_CHANGED):
             return None
         self._covered, self._changed_share = masks.grown(changed, 2).view(np.bool_), share
-        self._background.learn(frame, change, self._covered, step)
-        if ghosts:
-            self._background.absorb(frame, masks.filled(ghosts, frame.shape).view(np.bool_))
+        self._background.learn(frame, change, self._covered, masks.filled(waiting, frame.shape).view(np.bool_), step)
+        if scenery:
+            self._background.absorb(frame, masks.filled(scenery, frame.shape).view(np.bool_))
         return masks.opened(changed & ~cast_shadows(frame, background, blobs), 1)
 
-    def _is_ghost(self, blob: masks.Outline, frame: Bytes, background: Bytes) -> bool:
-        """Whether a blob stands still and adds no edge: a patch of light, or the place that something has left."""
+    def _seconds_still(self, blob: masks.Outline) -> float:
         left, top, width, height = cv2.boundingRect(blob)
         middle = np.s_[top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4]
-        if (self._background.still[middle] > _GHOST_SECONDS).mean() < 0.5:
-            return False
-        return masks.contrast(frame, blob) < _GHOST_CONTRAST * masks.contrast(background, blob)
+        return float(np.median(self._background.still[middle]))
 
 
 def _grey(rgb: Bytes) -> Bytes:

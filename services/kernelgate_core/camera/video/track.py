@@ -12,12 +12,12 @@ from kernelgate_core.imaging.boxes import Box
 # Lengths are in units of the object's size, the square root of its area, so they hold at any resolution.
 BOX_VARIANCE = 0.12**2  # of a box's centre
 _SHARED_VARIANCE = 5 * BOX_VARIANCE  # of a centre that is inferred from a shared region
-_FIRST_SPEED = 3.0  # a second
+_FIRST_SPREAD = (BOX_VARIANCE, 0.0, 3.0**2)  # a new object may cover three times its size a second
 _SPEED_DRIFT = 0.6  # in one second
 _STANDING_RADIUS = 0.25
 _SIZE_SECONDS = 0.4  # time constant
 _STANDING_SECONDS = 3.0
-_BLIP_SECONDS, _LOST_SECONDS, _PARKED_SECONDS = 0.15, 0.8, 300.0  # how long each kind of track waits for a region
+_BLIP_SECONDS, _LOST_SECONDS, _PARKED_SECONDS = 0.15, 0.8, 600.0  # how long each kind of track waits for a region
 _SHARING_SECONDS = 3.0
 _LONGEST_STEP_SECONDS = 2.0
 
@@ -35,7 +35,7 @@ class Track:
         self.eclipsed = False  # by a larger track in a shared region
         self._velocity = np.zeros(2)
         # Variance of the place, its covariance with the speed, and variance of the speed; x and y share them.
-        self._spread = (BOX_VARIANCE, 0.0, _FIRST_SPEED**2)
+        self._spread = _FIRST_SPREAD
         self._origin = self._stand = self.centre
         self._standing = 0.0  # seconds near `_stand`
         self._unseen = 0.0  # seconds since it was in a region
@@ -63,7 +63,7 @@ class Track:
 
     @property
     def parked(self) -> bool:
-        """A vehicle that stands fades into the background; its track waits there, so that it is counted once."""
+        """A vehicle that stands long enough becomes background; its track waits there, so that it is counted once."""
         return self.travelled and self._standing > _STANDING_SECONDS
 
     @property
