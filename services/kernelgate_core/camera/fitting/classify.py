@@ -30,7 +30,7 @@ def train(data: Dataset, run: Run) -> Trained[CropModel]:
 
 
 def train_recipe(recipe: Recipe, data: Dataset, run: Run) -> Trained[CropModel]:
-    """Search and fit without one fold, measure on that fold, then fit on everything."""
+    """Search and fit without one fold, measure on that fold, then search and fit on everything."""
     folders, seed = class_folders(data, run.options.group_by), run.options.seed
     recipe, classes = ordered(recipe, folders.classes, np.bincount(folders.labels).tolist())
     used = sample_rows(folders.labels, MAX_CROPS, seed)
@@ -52,7 +52,7 @@ def train_recipe(recipe: Recipe, data: Dataset, run: Run) -> Trained[CropModel]:
         copies = rows.shape[1]
         return Examples(np.vstack(list(rows[which])), labels[which].repeat(copies), classes, apart.repeat(copies))
 
-    trial, searched = recipe.fit(examples(np.flatnonzero(~unseen)), run)
+    trial, _ = recipe.fit(examples(np.flatnonzero(~unseen)), run)
     report = _report(
         f"Measured on {unseen.sum():,} of {len(paths):,} crops, which the search did not see.",
         trial.classifier.classes,
@@ -61,7 +61,7 @@ def train_recipe(recipe: Recipe, data: Dataset, run: Run) -> Trained[CropModel]:
         [paths[i] for i in np.flatnonzero(unseen)],
         data,
     )
-    model, stages = recipe.fit(examples(np.arange(len(paths))), run, [stage.candidate for stage in searched])
+    model, stages = recipe.fit(examples(np.arange(len(paths))), run)
 
     notes = []
     settings = {**stages[0].settings, "features": recipe.appearance.features, "layout": recipe.layout}
@@ -75,7 +75,7 @@ def train_recipe(recipe: Recipe, data: Dataset, run: Run) -> Trained[CropModel]:
     sample = decode_rgb(data[paths[0]])
     return Trained(
         model,
-        replace(report, trials=searched[0].trials, notes=tuple(notes)),
+        replace(report, trials=stages[0].trials, notes=tuple(notes)),
         settings,
         lambda loaded: loaded.classifier.score(loaded.describe(sample).descriptors).values,
     )
