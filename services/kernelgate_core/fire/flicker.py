@@ -80,28 +80,34 @@ class History:
 
 @njit(cache=True, nogil=True)
 def _advance(grey: Bytes, heat: Bytes, extreme: Bytes, rising: Flags, reversed_: Bits, coloured: Bits) -> None:
+    # Each loop is simple enough for the compiler to vectorize; as one loop they take several times as long.
+    turned = np.empty_like(rising)
     for i in range(len(grey)):
-        change = np.int32(grey[i]) - np.int32(extreme[i])
-        onward = change if rising[i] else -change
-        turned = onward <= -_SWING
-        extreme[i] = grey[i] if turned | (onward > 0) else extreme[i]
-        rising[i] ^= turned
-        reversed_[i] = reversed_[i] << 1 | turned
+        level, last, up = grey[i], extreme[i], rising[i]
+        onward = np.int16(level) - np.int16(last) if up else np.int16(last) - np.int16(level)
+        back = onward <= -_SWING
+        extreme[i], rising[i], turned[i] = level if back | (onward > 0) else last, up ^ back, back
+    for i in range(len(grey)):
+        reversed_[i] = reversed_[i] << 1 | turned[i]
+    for i in range(len(grey)):
         coloured[i] = coloured[i] << 1 | (heat[i] > 0)
 
 
 @njit(cache=True, nogil=True)
 def _distances(greys: Bytes, newest: int, earlier: Ints, rows: Ints, columns: Ints) -> Ints:
-    """Summed absolute differences from the newest sample, (earlier samples, shifts down, shifts across)."""
+    """Summed absolute differences from the newest sample, (earlier samples, shifts down, shifts across).
+
+    A pixel at the border is moved inwards until every shift fits, so samples must be at least that large.
+    """
     span = 2 * _SHIFT + 1
     sums = np.zeros((len(earlier), span, span), np.int64)
     height, width = greys.shape[1:]
     for k, sample in enumerate(earlier):
         for probe in range(len(rows)):
-            value = np.int64(greys[newest, rows[probe], columns[probe]])
+            y, x = min(max(rows[probe] - _SHIFT, 0), height - span), min(max(columns[probe] - _SHIFT, 0), width - span)
+            value = np.int64(greys[newest, y + _SHIFT, x + _SHIFT])
             for down in range(span):
-                line = greys[sample, min(max(rows[probe] + down - _SHIFT, 0), height - 1)]
+                line = greys[sample, y + down, x:]
                 for across in range(span):
-                    other = line[min(max(columns[probe] + across - _SHIFT, 0), width - 1)]
-                    sums[k, down, across] += abs(value - np.int64(other))
+                    sums[k, down, across] += abs(value - np.int64(line[across]))
     return sums

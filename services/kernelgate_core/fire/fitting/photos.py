@@ -17,6 +17,8 @@ from kernelgate_core.imaging.preview import shrink
 from kernelgate_core.imaging.regions import Regions
 from kernelgate_core.run import Run
 
+_COPIED_PHOTOS = 1000  # about so many at most get altered copies, since more regions would not all be used
+
 
 @dataclass(frozen=True)
 class Photos:
@@ -47,7 +49,8 @@ def read_photos(data: Dataset, recipe: Recipe, run: Run, *, with_copies: bool) -
     def describe(file: bytes) -> list[Regions]:
         rgb = decode_rgb(file)
         rng = np.random.default_rng([abs(run.options.seed), zlib.crc32(file)])
-        return [recipe.describe(image) for image in (rgb, *(altered_copies(rgb, rng) if with_copies else ()))]
+        copies = altered_copies(rgb, rng) if with_copies and rng.random() * len(data) < _COPIED_PHOTOS else []
+        return [recipe.describe(image) for image in (rgb, *copies)]
 
     views = read_each(data, folders.paths, describe, run)
     return Photos(folders.paths, folders.labels_among(CLASSES), folders.groups, views)
