@@ -26,7 +26,9 @@ def with_iso_dates(batches: Sequence[pl.DataFrame], order: str) -> list[pl.DataF
 
 def _holds_dates(column: pl.Series) -> bool:
     """Excel leaves the dates that it could not read as text among the others, so a minority is enough."""
-    return column.dtype == pl.String and column.str.contains(_DATE).sum() > 0.2 * (column.fill_null("") != "").sum()
+    if column.dtype != pl.String:
+        return False
+    return 5 * int(column.str.contains(_DATE).sum()) > int((column != "").sum())
 
 
 def _order(columns: Sequence[pl.Series]) -> str:

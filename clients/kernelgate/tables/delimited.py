@@ -11,7 +11,7 @@ import polars as pl
 from charset_normalizer import from_bytes
 
 from kernelgate.errors import InputError
-from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, header_row, is_comment
+from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, first_record, header_row, is_comment
 from kernelgate.tables.records import columns_of
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
@@ -63,7 +63,7 @@ def read_delimited(text: bytes) -> Grid:
     place = header_row(head)
     # One more column catches the rows that have more cells than the header.
     names, unnamed = column_names([*head[place], ""])
-    body, mark = text[ends[place] :], separator.encode()
+    body, mark = text[ends[first_record(head, place) - 1] :], separator.encode()
     if b"\n" not in body[:_HEAD_BYTES].rstrip() or re.search(rb"\r[^\n]", body[:_HEAD_BYTES]):
         body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if mark + b' "' in body[:_HEAD_BYTES]:

@@ -10,6 +10,8 @@ from kernelgate.errors import InputError
 
 HEAD_ROWS = 60
 _TOTAL = r"(?i)^\s*(合\s*计|总\s*计|小\s*计|(grand |sub)?totals?|sum|summe|gesamt)\s*[:：]?\s*$"
+_NOTE = r"(?i)^(# |```|(注|备注|说明|制表人?|填表人?|审核人?|(导出|打印)\w*|数据来源|notes?|source|(generated|exported|printed)[\w ]*)[:：])"
+_UNIT = re.compile(r"(?i)(?!n/?a$|nan$|null$|none$)[^\d]*[^\W\d][^\d]*|[(\[]?[%¥$€£][)\]]?")
 _VALUE = re.compile(r"[+-]?[\d.,]+|\d{4}[-/]\d\d?[-/]\d\d?([ T][\d:]+)?")
 
 
@@ -36,6 +38,17 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
     return place
 
 
+def first_record(head: Sequence[Sequence[str]], header: int) -> int:
+    """The row after the header, or the next if that one only has units or more names over the columns of numbers."""
+    if len(head) < header + 4:
+        return header + 1
+    row, below = head[header + 1], head[header + 2 :]
+    filled = [place for place, cell in enumerate(row) if cell.strip()]
+    numeric = [i for i in filled if sum(i < len(cells) and _is_value(cells[i]) for cells in below) > len(below) / 2]
+    worded = numeric and all(_UNIT.fullmatch(row[place].strip()) for place in numeric)
+    return header + 1 + bool(worded and (len(numeric) > 1 or (filled == numeric and len(row) > 1)))
+
+
 def is_comment(row: Sequence[str]) -> bool:
     return bool(row) and row[0].startswith("#") and len(row[0]) > 2 and row[0][1] in " #"
 
@@ -59,14 +72,16 @@ def data_rows(cells: pl.DataFrame) -> pl.DataFrame:
     """Without the rows that are no records. It looks at the first columns alone until they give it cause."""
     names = cells.columns
     first = _stripped(names[0])
-    suspect = (first == "") | (first == names[0]) | first.str.contains(_TOTAL) | first.str.starts_with("# ")
+    suspect = (first == "") | (first == names[0]) | first.str.contains(_TOTAL) | first.str.contains(_NOTE)
     suspects = cells.with_row_index("\0").filter(suspect)
     if suspects.is_empty():
         return cells
     filled = pl.sum_horizontal(_stripped(name) != "" for name in names)
     header = pl.sum_horizontal(_stripped(name) == name for name in names) > len(names) / 2
     total = pl.coalesce(_stripped(name).replace("", None) for name in names[:3]).str.contains(_TOTAL)
-    comment = first.str.starts_with("# ") & (filled <= len(names) / 2)
+    # "Total" could be a category, but a record is full and a sum leaves gaps, or comes last.
+    total &= (filled < len(names)) | (pl.col("\0") == len(cells) - 1)
+    comment = first.str.contains(_NOTE) & (filled <= len(names) / 2)
     dropped = suspects.filter((filled == 0) | header | total | comment)["\0"]
     return cells.filter(~pl.int_range(pl.len()).is_in(dropped.cast(pl.Int64).implode()))
 

@@ -36,7 +36,7 @@ def _is_number(cell: object) -> bool:
     if isinstance(cell, str | bool):
         return False
     if isinstance(cell, int | np.integer):
-        return -EXACT_WHOLE < cell < EXACT_WHOLE
+        return abs(int(cell)) < EXACT_WHOLE
     return isinstance(cell, Real | Decimal)
 
 

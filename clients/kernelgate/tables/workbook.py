@@ -4,7 +4,7 @@ import fastexcel
 import polars as pl
 
 from kernelgate.errors import InputError
-from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, header_row
+from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, first_record, header_row
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -24,7 +24,9 @@ def read_workbook(data: bytes) -> Grid:
             if other is not sheet and other.visible == "visible" and head[place] in _texts(other)[:-1]:
                 raise InputError(f"Its sheets '{sheet.name}' and '{other.name}' both hold records; put them on one.")
         names, unnamed = column_names(head[place])
-        body = book.load_sheet(sheet.name, header_row=None, skip_rows=place + 1, schema_sample_rows=None)
+        body = book.load_sheet(
+            sheet.name, header_row=None, skip_rows=first_record(head, place), schema_sample_rows=None
+        )
         cells = pl.DataFrame(body) if body.height else pl.DataFrame(schema=dict.fromkeys(names, pl.String))
     except fastexcel.FastExcelError as error:
         raise InputError("It cannot be opened as a workbook; it may be damaged or have a password.") from error

@@ -20,7 +20,7 @@ _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 
 def folded(text: str) -> str:
     """Text without the differences that a reader does not see as such: case, width and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\u200b", "").replace("\0", "").split())
 
 
 def is_missing(cell: Cell) -> bool:

@@ -71,7 +71,7 @@ class Schema:
 
     columns: tuple[Column, ...]
     spans: tuple[Span, ...] = ()
-    clocks: tuple[int, ...] = ()  # the time columns whose hour of the day counts
+    clocks: tuple[int, ...] = ()  # the time columns whose hour of the day counts; a span's start has none
 
     def __post_init__(self) -> None:
         if not self.columns or len(set(self.names)) < len(self.names):

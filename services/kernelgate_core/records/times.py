@@ -49,9 +49,9 @@ def moment(cell: Cell) -> float:
 def _from_number(value: float) -> float:
     """Excel's days, packed digits such as 20241103075900, or Unix seconds or milliseconds."""
     if 0 <= value < 1:
-        return round(value * DAY)
+        return float(round(value * DAY))
     if EXCEL_DAYS[0] < value < EXCEL_DAYS[1]:
-        return round((value - _EXCEL_EPOCH) * DAY)
+        return float(round((value - _EXCEL_EPOCH) * DAY))
     if 1e9 < value < 4e9:
         return value
     if 1e12 < value < 4e12:

@@ -11,11 +11,13 @@ from kernelgate_core.records.indicators import Indicators, require_indices
 from kernelgate_core.records.schema import Problem, Schema, Values
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.toll.boundary import Boundary
+from kernelgate_core.toll.clusters import Clusters
 from kernelgate_core.toll.explain import Explainer
 from kernelgate_core.toll.reasons import Reason
 from kernelgate_core.toll.relations import Relations
 
-_MISFIT_WEIGHT = 0.1
+_SVM_SHARE = 0.65  # of the joint surprise; the clusters have the rest
+_MISFIT_WEIGHT = 0.05
 _CATEGORY_WEIGHT = 0.25
 _LIKE_FRAUD = Reason("", "", "", "The record resembles the known frauds that the model was trained on.")
 
@@ -47,12 +49,13 @@ class Measures:
     """A row is the deviations, the indicators of the resemblance if any, and the odds against the categories."""
 
     relations: Relations
-    boundaries: tuple[Boundary, ...]  # none if there are no amounts
+    views: tuple[Boundary, Clusters] | None  # of the deviations together; None if there are no amounts
     resemblance: Resemblance | None = None
 
     def __post_init__(self) -> None:
-        for boundary in self.boundaries:
-            require_shape("boundary", boundary.vectors, None, self.amounts)
+        if self.views:
+            require_shape("boundary", self.views[0].vectors, None, self.amounts)
+            require_shape("clusters", self.views[1].centres, None, self.amounts)
         if self.resemblance:
             indicators, machine = self.resemblance.indicators, self.resemblance.machine
             require_shape("resemblance", machine.centre, self.amounts + len(indicators.codes))
@@ -72,9 +75,9 @@ class Measures:
         return rows
 
     def of(self, rows: Reals) -> list[Doubles]:
-        """The distance from each boundary, the worst misfit of one amount, and the resemblance if any."""
+        """The distance in each view, the worst misfit of one amount, and the resemblance if any."""
         deviations = rows[:, : self.amounts]
-        measures = [boundary.distance(deviations) for boundary in self.boundaries]
+        measures = [view.distance(deviations) for view in self.views or ()]
         measures.append(np.abs(self.relations.misfits(deviations)).max(axis=1, initial=0))
         if self.resemblance:
             measures.append(self.resemblance.machine.decide(rows[:, :-1])[:, 0])
@@ -86,13 +89,13 @@ class Evidence:
     schema: Schema
     measures: Measures
     tails: tuple[Tail, ...]  # one for each measure
-    floors: Doubles  # (amounts,): 0 for an amount that was never negative
+    bounds: Doubles  # (2, amounts): what no expected range goes beyond
     recipe: Literal["default"] = "default"
 
     def __post_init__(self) -> None:
-        require_shape("floors", self.floors, len(self.schema.amounts))
-        require_shape("relations", self.measures.relations.centres, len(self.floors))
-        if len(self.tails) != len(self.measures.boundaries) + 1 + bool(self.measures.resemblance):
+        require_shape("bounds", self.bounds, 2, len(self.schema.amounts))
+        require_shape("relations", self.measures.relations.centres, len(self.schema.amounts))
+        if len(self.tails) != len(self.measures.views or ()) + 1 + bool(self.measures.resemblance):
             raise ValueError("each measure needs one tail")
         if self.measures.relations.lookup.keys.sizes != tuple(self.schema.sizes.tolist()):
             raise ValueError("the lookup does not fit the schema's categories")
@@ -106,10 +109,11 @@ class Evidence:
     def combine(self, measures: list[Doubles], category_odds: Reals) -> Doubles:
         """The log of a weighted sum of odds. One strong piece of evidence is enough, however many others are quiet."""
         surprises = [np.interp(m, tail.measures, tail.surprises) for m, tail in zip(measures, self.tails, strict=True)]
-        views = len(self.measures.boundaries)
-        odds = _CATEGORY_WEIGHT * category_odds + _MISFIT_WEIGHT * np.exp(surprises[views])
-        if views:
-            odds += np.exp(sum(surprises[1:views], surprises[0]) / views)
+        odds = _CATEGORY_WEIGHT * category_odds
+        if self.measures.views:
+            odds += np.exp(_SVM_SHARE * surprises[0] + (1 - _SVM_SHARE) * surprises[1]) + _MISFIT_WEIGHT * np.exp(
+                surprises[2]
+            )
         if self.measures.resemblance:
             odds += np.exp(surprises[-1])
         return np.asarray(np.log1p(odds))
@@ -128,4 +132,5 @@ class Evidence:
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.schema, self.measures.relations, self.floors, next(iter(self.measures.boundaries), None))
+        views = self.measures.views
+        return Explainer(self.schema, self.measures.relations, self.bounds, views[0] if views else None)

@@ -18,6 +18,7 @@ _RANGE = 2.5  # the expected range is this many leeways to each side; it holds 9
 _RARE = 0.05
 _NEIGHBOURS = 8
 _NAMED = 3
+_PULL = 0.3  # a partial correlation, or a category's shifts in spreads, that is worth naming
 
 Finding = tuple[int, float, Reason]
 """A place among the rows being explained, the strength of the evidence as minus the log of a chance, and the reason."""
@@ -27,7 +28,7 @@ Finding = tuple[int, float, Reason]
 class Explainer:
     schema: Schema
     relations: Relations
-    floors: Doubles  # (amounts,): no expected range reaches below this
+    bounds: Doubles
     boundary: Boundary | None
 
     def explain(self, values: Values, rows: Ints, deviations: Doubles) -> list[list[Reason]]:
@@ -86,7 +87,7 @@ class Explainer:
         centres, spreads, _ = self.relations.expected(values.codes[rows])
         place = (np.arange(len(rows)), amounts) if centres.ndim == 2 else amounts
         ends = self.relations.scale.undo(centres[place] + np.array([low, high]) * spreads[place], amounts)
-        lows, highs = np.maximum(ends, self.floors[amounts]).tolist()
+        lows, highs = ends.clip(*self.bounds[:, amounts]).tolist()
         return zip(amounts.tolist(), values.amounts[rows, amounts].tolist(), lows, highs, strict=True)
 
     def _empty(self, values: Values, rows: Ints) -> Iterator[Finding]:
@@ -97,7 +98,11 @@ class Explainer:
     def _rare(self, values: Values, rows: Ints) -> Iterator[Finding]:
         lookup, codes = self.relations.lookup, values.codes[rows]
         chances = lookup.chances[lookup.keys.lines(codes)]
-        for place, key in np.argwhere(chances < _RARE).tolist():
+        # With no amounts, a record can only have been picked for its rarest value.
+        rarest = chances == chances.min(axis=1, keepdims=True, initial=1)
+        for place, key in np.argwhere(
+            (chances < _RARE) | (rarest & (chances < 1 / 2) & (self.boundary is None))
+        ).tolist():
             *others, category = lookup.keys.all[key]
             row, code, start, context = int(rows[place]), codes[place, category], lookup.keys.starts[key], ""
             for other in others:
@@ -114,18 +119,18 @@ class Explainer:
     @cached_property
     def givens(self) -> list[str]:
         """For each amount, the end of a sentence that names what its range depends on most."""
-        relations, lookup, givens = self.relations, self.relations.lookup, []
+        relations, lookup, schema = self.relations, self.relations.lookup, self.schema
         size = np.sqrt(relations.precision.diagonal())
-        partial = np.abs(relations.precision / size / size[:, None]) - np.eye(len(size))
+        pulls = np.zeros((len(schema.categories), len(size)))
         moved = lookup.shares[:, None] * (lookup.shifts / relations.spreads) ** 2
-        for amount in range(len(size)):
-            pulls = [(partial[amount, other], self.schema.amounts[other].name) for other in range(len(size))]
-            for key, start, end in zip(lookup.keys.all, lookup.keys.starts, lookup.keys.starts[1:], strict=False):
-                pull = np.sqrt(moved[start:end, amount].sum())
-                pulls += [(pull, self.schema.categories[category].name) for category in key]
-            names = list(dict.fromkeys(name for pull, name in sorted(pulls, reverse=True) if pull > 0.3))
-            givens.append(f" given {', '.join(names[:_NAMED])}" if names else "")
-        return givens
+        for key, start, end in zip(lookup.keys.all, lookup.keys.starts, lookup.keys.starts[1:], strict=False):
+            pulls[list(key)] += moved[start:end].sum(axis=0)
+        partial = np.abs(relations.precision / size / size[:, None]) - np.eye(len(size))
+        pulls = np.vstack([np.sqrt(pulls), partial]).T
+        names = [f"the hour of {c.name}" if c.kind == "time" else c.name for c in schema.categories]
+        names += [amount.name for amount in schema.amounts]
+        strongest = [[names[i] for i in np.argsort(-row)[:_NAMED] if row[i] > _PULL] for row in pulls]
+        return [f" given {', '.join(some)}" if some else "" for some in strongest]
 
 
 def _usual(levels: tuple[str, ...], shares: Doubles) -> str:

@@ -114,7 +114,7 @@ class TollModel:
         rate = self.inspect_rate if inspect_rate is None else require_rate(inspect_rate)
         below = self._clear_of.searchsorted(scores)
         # A new record is as likely to take any of the count + 1 places among the held-out ones.
-        return below * (100 / count), below >= min(count, math.ceil((1 - rate) * (count + 1)))
+        return below * np.float64(100 / count), below >= min(count, math.ceil((1 - rate) * (count + 1)))
 
     @cached_property
     def _clear_of(self) -> Doubles:

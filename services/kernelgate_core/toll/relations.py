@@ -8,7 +8,7 @@ import numpy as np
 from kernelgate_core.arrays import Doubles, Flags, Ints, Reals, require_shape
 from kernelgate_core.toll.lookup import Lookup
 
-FARTHEST = 1e9  # deviations are cut off here, so that no square overflows
+FARTHEST = 1e9  # deviations are cut off here at the latest, so that no square overflows
 _HUGE = 1e150
 _SOLVED_AT_ONCE = 1 << 20  # matrix entries
 
@@ -51,16 +51,19 @@ class Relations:
     lookup: Lookup
     precision: Doubles  # (amounts, amounts), the inverse of the deviations' covariance
     leeway: Doubles  # (amounts,): the spread of a deviation around what the others predict
+    limits: Doubles  # (amounts,): the largest deviation
     empty_shares: Doubles  # (amounts,): the chance that it is missing
 
     def __post_init__(self) -> None:
         count = len(self.scale.knees)
         require_shape("shifts", self.lookup.shifts, None, count)
         require_shape("precision", self.precision, count, count)
-        for name in ("centres", "spreads", "leeway", "empty_shares"):
+        for name in ("centres", "spreads", "leeway", "limits", "empty_shares"):
             require_shape(name, getattr(self, name), count)
         if any((values <= 0).any() for values in (self.spreads, self.leeway, self.empty_shares)):
             raise ValueError("spreads and chances must be positive")
+        if (np.abs(self.limits) > FARTHEST).any():
+            raise ValueError("a limit of the deviations is too large")
         np.linalg.cholesky(self.precision)  # raises a ValueError unless it is positive definite
 
     def expected(self, codes: Ints) -> tuple[Doubles, Doubles, Doubles | float]:
@@ -76,7 +79,7 @@ class Relations:
         deviations = self.scale.apply(amounts)
         deviations -= centres
         deviations /= spreads
-        np.maximum(np.minimum(deviations, FARTHEST, out=deviations), -FARTHEST, out=deviations)
+        np.maximum(np.minimum(deviations, self.limits, out=deviations), -self.limits, out=deviations)
         if (empty := np.isnan(deviations)).any():
             fill(deviations, empty, self.precision)
             odds = odds + empty @ (1 / self.empty_shares - 1)

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles
+from kernelgate_core.arrays import Doubles, Ints
 from kernelgate_core.records.column import FIRST_LEVEL
 from kernelgate_core.records.schema import Span
 from kernelgate_core.records.times import DAY, EXCEL_DAYS
@@ -99,7 +99,7 @@ def _undated(values: Doubles) -> bool:
     return bool(((values >= 0) & (values <= DAY)).all())
 
 
-def _rank_correlation(a: Doubles, b: Doubles | np.ndarray) -> float:
+def _rank_correlation(a: Doubles, b: Doubles | Ints) -> float:
     if not np.ptp(a) or not np.ptp(b):
         return 0
-    return float(np.corrcoef(*(np.searchsorted(np.sort(values), values) for values in (a, b)))[0, 1])
+    return float(np.corrcoef([np.searchsorted(np.sort(values), values) for values in (a, b)])[0, 1])

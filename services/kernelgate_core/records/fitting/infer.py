@@ -21,7 +21,7 @@ _HEADINGS = {
     "category": "Categories",
     "time": "Times",
     "plate": "Plates",
-    "identifier": "Identifiers",
+    "identifier": "Identifiers and calendar counts",
     "text": "Free text",
     _DROP: "Dropped",
 }
@@ -73,7 +73,9 @@ def build_schema(columns: Sequence[Column], records: Records) -> Schema:
     """The schema of those columns that give an amount or a category."""
     used = [column for column in columns if column.kind not in ("identifier", "text")]
     times = _times(used, records)
-    spans, clocks = calendar.find_spans(times), calendar.find_clocks(times)
+    spans = calendar.find_spans(times)
+    # The hour at the start of a span follows from the span and the hour at its end.
+    clocks = tuple(place for place in calendar.find_clocks(times) if all(place not in span.start for span in spans))
     idle = set(times).difference(clocks, *(span.start + span.end for span in spans))
     if len(idle) == len(used):
         raise InputError(

@@ -21,6 +21,11 @@ _FEW_VALUES = 32
 _CODE_DIGITS = 8  # whole numbers that all have the same number of digits, this many or more, are not amounts
 _FIRST_SIGHTS = 0.3  # with a greater share of cells that occur once, the next cell is too often new for a category
 _YEARS = (25 * 365 * DAY, 80 * 365 * DAY)  # 1995 to 2050: where a bare number may be a time
+_PERIOD = re.compile(  # a month, quarter or year by name, whose next value is only the calendar moving on
+    r"(\d{4}[-年 ]?)?(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    r"|nov(ember)?|dec(ember)?|[\d一二三四五六七八九十]{1,2}月份?|第?[1-4一二三四]季度)([- ]\d{2,4})?"
+    r"|\d{4}[- ]?(q[1-4]|w\d\d|年度?)"
+)
 _UNIT = re.compile(r"[\d.,]+ ?([^\d\s.,]{1,6})")
 
 
@@ -41,7 +46,7 @@ def judge(name: str, cells: Cells) -> Column:
 
     if share(plate) > 0.5:
         return Column(name, "plate")
-    if share(is_personal) > 0.5:
+    if share(is_personal) > 0.5 or share(lambda cell: _PERIOD.fullmatch(folded(cell))) == 1:
         return Column(name, "identifier")
     unit = _unit(sample) if len(sample) > _FEW_VALUES else ""
     numeric = share(lambda cell: math.isfinite(number(cell, unit)))

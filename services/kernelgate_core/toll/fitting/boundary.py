@@ -1,16 +1,30 @@
-"""Fitting one-class SVMs with Mahalanobis kernels."""
+"""Fitting one-class SVMs, and the clusters that the default recipe sets beside its SVM."""
+
+import warnings
+from dataclasses import replace
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
 
-from kernelgate_core.arrays import Doubles
+from kernelgate_core.arrays import Doubles, Flags
 from kernelgate_core.svm.fitting.solver import solve_one_class
 from kernelgate_core.svm.kernels import Kernel, squared_distances
 from kernelgate_core.toll.boundary import Boundary
+from kernelgate_core.toll.clusters import Clusters
 
+NU = 0.5
 _NEIGHBOUR = 10
 _SHARPNESS = 6.0  # γ times the mean squared distance to that neighbour
-_NU = 0.5
-_NARROWEST = 1e-3  # squared distance, for rows that repeat
+_LOCALITY = 0.4  # how much of a vector's width follows its own neighbours
+_NARROWEST = 1e-3  # a squared distance, for rows that repeat
+_LONELY = 0.02
+_FRAUD_CLUSTER = 0.03  # rows that have less company than this share may be lonely together
+_MAX_CLUSTERS = 8
+_FUZZ = 0.003  # added to each cluster's variances
+
+# A mixture that has not converged is still a density, and held-out records judge it like any other.
+warnings.filterwarnings("ignore", "Best performing initialization did not converge", ConvergenceWarning)
 
 
 def whitening(rows: Doubles, shrinkage: float) -> Doubles:
@@ -32,13 +46,34 @@ def one_class(rows: Doubles, metric: Doubles, distances: Doubles, gamma: float, 
     return boundary, float(-np.log(max(-intercept[0] / total, 1e-300)))
 
 
-def local_one_class(rows: Doubles, shrinkage: float, locality: float) -> Boundary:
-    """A narrow kernel, since a wide one bridges clusters. With `locality`, a lonely vector reaches farther."""
-    metric = whitening(rows, shrinkage)
+def in_company(rows: Doubles) -> Flags:
+    """All but the loneliest rows, which would make their surroundings look usual."""
+    reach = _reach(distances_among(rows, whitening(rows, 0.3)), max(_NEIGHBOUR, int(_FRAUD_CLUSTER * len(rows))))
+    return np.asarray(reach <= np.quantile(reach, 1 - _LONELY, method="higher"))
+
+
+def fit_boundary(rows: Doubles) -> Boundary:
+    """The kernel is narrow, since a wide one bridges clusters, and narrowest where the rows are dense."""
+    # By range, so that a column which is nearly always the same does not outweigh the rest whenever it moves.
+    ranges = np.maximum(np.ptp(rows, axis=0), 3)
+    metric = np.diag(ranges.mean() / ranges)
     distances = distances_among(rows, metric)
-    neighbour = min(_NEIGHBOUR, len(rows) - 1)
-    reach = np.partition(distances, neighbour)[:, neighbour]
-    usual = max(float(reach.mean()), _NARROWEST)
-    weights = solve_one_class(Kernel("rbf", _SHARPNESS / usual).apply(distances, out=distances), _NU)[0][:, 0]
-    widths, support = ((reach / usual + 0.2) / 1.2) ** locality, weights > 0
-    return Boundary(metric, rows[support], _SHARPNESS / usual / widths[support], weights[support] / weights.sum())
+    usual = _reach(distances, _NEIGHBOUR).mean()
+    svm = one_class(rows, metric, distances, _SHARPNESS / usual, NU)[0]
+    own = _reach(np.asarray(squared_distances(svm.vectors @ metric, rows @ metric), np.float64), _NEIGHBOUR)
+    return replace(svm, gammas=_SHARPNESS / (_LOCALITY * own + (1 - _LOCALITY) * usual))
+
+
+def fit_clusters(rows: Doubles, seed: int) -> Clusters:
+    count, features = rows.shape
+    clusters = int(np.clip(count // (5 * features + 20), 1, _MAX_CLUSTERS))
+    fuzz = _FUZZ + min(1, (features / count) ** 2)
+    mixture = GaussianMixture(clusters, reg_covar=fuzz, max_iter=25, init_params="k-means++", random_state=seed % 2**32)
+    whitenings = mixture.fit(rows).precisions_cholesky_
+    log_determinants = np.log(whitenings.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    return Clusters(mixture.means_, whitenings, np.log(mixture.weights_) + log_determinants)
+
+
+def _reach(distances: Doubles, neighbour: int) -> Doubles:
+    neighbour = min(neighbour, distances.shape[1] - 1)
+    return np.maximum(np.partition(distances, neighbour)[:, neighbour], _NARROWEST)

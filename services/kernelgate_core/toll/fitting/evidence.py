@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Ints
+from kernelgate_core.arrays import Doubles, Ints, Reals
 from kernelgate_core.errors import LimitError
 from kernelgate_core.records.indicators import common_values
 from kernelgate_core.run import Progress, Run
@@ -13,16 +13,14 @@ from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.kernels import Kernel, squared_distances
 from kernelgate_core.svm.machine import kernel_machine
 from kernelgate_core.toll.evidence import Evidence, Measures, Resemblance, Tail
-from kernelgate_core.toll.fitting.boundary import local_one_class
+from kernelgate_core.toll.fitting.boundary import NU, fit_boundary, fit_clusters, in_company
 from kernelgate_core.toll.fitting.history import Fit, History
 from kernelgate_core.toll.fitting.relations import fit_relations
 
-MAX_QUANTITIES = 512
+MAX_QUANTITIES = 2048
 MIN_FRAUDS = 8
 _SVM_ROWS = 2000
 _MAX_INDICATORS = 128
-# (shrinkage, locality). The first view finds a row far from all others, and the second one that breaks a correlation.
-_VIEWS = ((1.0, 0.5), (0.05, 0.0))
 _TAIL_SHARES = np.array([0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98])
 
 
@@ -37,7 +35,7 @@ def fit_evidence(history: History, run: Run) -> Fit:
     def fit(rows: Ints) -> Measures:
         return _fit_measures(history, rows, resemble, run.options.seed)
 
-    held = np.zeros((len(_VIEWS) * bool(schema.amounts) + 2 + resemble, len(history.frauds)))
+    held = np.zeros((2 * bool(schema.amounts) + 2 + resemble, len(history.frauds)))
     with ThreadPoolExecutor(run.workers) as pool:
         fits = pool.map(fit, [*(train for train, _ in parts), np.arange(len(history.frauds))])
         for done, (_, rows) in enumerate(parts):
@@ -48,25 +46,31 @@ def fit_evidence(history: History, run: Run) -> Fit:
         measures = next(fits)
 
     normal = ~history.frauds & (history.folds >= 0)
-    floors = np.where((values.amounts < 0).any(axis=0), np.finfo(np.float64).min, 0)
-    evidence = Evidence(schema, measures, tuple(_tail(measure[normal]) for measure in held[:-1]), floors)
-    settings = {"nu": 0.5, "vectors": sum(len(boundary.vectors) for boundary in measures.boundaries)}
+    evidence = Evidence(
+        schema, measures, tuple(_tail(measure[normal]) for measure in held[:-1]), _bounds(values.amounts)
+    )
+    settings = {"nu": NU, "vectors": len(measures.views[0].vectors) if measures.views else 0}
     return Fit(evidence, evidence.combine(list(held[:-1]), held[-1]), dict(settings), _notes(evidence, history))
 
 
 def _fit_measures(history: History, rows: Ints, resemble: bool, seed: int) -> Measures:
-    amounts, codes, frauds = np.asarray(history.values.amounts[rows]), history.values.codes[rows], history.frauds[rows]
+    amounts, codes, frauds = (
+        history.values.amounts[rows].astype(np.float64),
+        history.values.codes[rows],
+        history.frauds[rows],
+    )
     relations, kept = fit_relations(amounts[~frauds], codes[~frauds], tuple(history.schema.sizes.tolist()))
     deviations = relations.deviations(amounts, codes)[0]
     usual = deviations[~frauds][kept]
     usual = usual[np.random.default_rng(seed).permutation(len(usual))[:_SVM_ROWS]]
-    boundaries = tuple(local_one_class(usual, *view) for view in _VIEWS if usual.size)
+    views = None
+    if usual.size:
+        usual = usual[in_company(usual)]
+        views = fit_boundary(usual), fit_clusters(usual, seed)
     if not resemble:
-        return Measures(relations, boundaries)
+        return Measures(relations, views)
     some = sample_rows(frauds.astype(np.int64), _SVM_ROWS, seed)
-    return Measures(
-        relations, boundaries, _fit_resemblance(deviations[some], codes[some], frauds[some].astype(np.int64))
-    )
+    return Measures(relations, views, _fit_resemblance(deviations[some], codes[some], frauds[some].astype(np.int64)))
 
 
 def _fit_resemblance(deviations: Doubles, codes: Ints, frauds: Ints) -> Resemblance:
@@ -76,6 +80,12 @@ def _fit_resemblance(deviations: Doubles, codes: Ints, frauds: Ints) -> Resembla
     kernel = Kernel("rbf", 0.5 / max(float(rows[frauds == 0].clip(-5, 5).var(axis=0).sum()), 1e-9))
     weights, intercepts = solve(kernel.apply(squared_distances(rows, rows)), 1 - frauds, 0.5)
     return Resemblance(indicators, kernel_machine(kernel, rows, weights, intercepts))
+
+
+def _bounds(amounts: Reals) -> Doubles:
+    """No expected range goes below 0 for an amount that was never negative, or beyond a constant."""
+    low, high, any_size = np.fmin.reduce(amounts), np.fmax.reduce(amounts), np.finfo(np.float64).max
+    return np.where(low == high, low, [np.where(low >= 0, 0, -any_size), np.full(len(low), any_size)])
 
 
 def _tail(measures: Doubles) -> Tail:

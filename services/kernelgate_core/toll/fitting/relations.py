@@ -6,12 +6,13 @@ from kernelgate_core.arrays import Doubles, Flags, Ints
 from kernelgate_core.toll.fitting.effects import fit_effects, fit_stretches, telling_pairs
 from kernelgate_core.toll.fitting.rarity import dependent_pairs, fit_rarity
 from kernelgate_core.toll.lookup import Keys, Lookup
-from kernelgate_core.toll.relations import Relations, Scale, fill
+from kernelgate_core.toll.relations import FARTHEST, Relations, Scale, fill
 
 _KNEE = 0.05  # of the mean size
 _SHRINKAGE = 0.002  # of the correlations, so that collinear and constant columns have an inverse
 _WILD_MISFIT = 4.0
-_MAX_TRIMMED = 0.03
+_FENCE = 3.0  # a table with heavy tails has a farther fence
+_MAX_TRIMMED = 0.05
 _STRUCTURE_ROWS = 10_000
 
 
@@ -28,7 +29,8 @@ def fit_relations(amounts: Doubles, codes: Ints, sizes: tuple[int, ...]) -> tupl
 
     rough = _fit(tame, codes, scale, keys, rarity, empty_shares)
     worst = np.abs(rough.misfits(rough.deviations(amounts, codes)[0])).max(axis=1, initial=0)
-    kept = worst <= max(_WILD_MISFIT, np.quantile(worst, 1 - _MAX_TRIMMED, method="higher"))
+    median, high, highest = np.quantile(worst, [0.5, 0.9, 1 - _MAX_TRIMMED], method="higher")
+    kept = worst <= max(_WILD_MISFIT, high + _FENCE * (high - median), highest)
     # An amount that is nearly always the same must not become a constant by the trimming.
     varied = kept[:, None] | ((_range(tame[kept]) == 0) & (_range(tame) > 0))
     rows = kept | varied.any(axis=1)
@@ -55,7 +57,9 @@ def _fit(
         precision = _precision(deviations, empty.mean(axis=0) / precision.diagonal())
     errors = np.where(empty, np.nan, deviations @ precision / precision.diagonal())
     leeway = np.maximum(_rms(errors), precision.diagonal() ** -0.5)
-    return Relations(scale, effects.centres, spreads, lookup, precision, leeway, empty_shares)
+    # A constant has no spread to measure a change by. Any change counts as one row's would have in training.
+    limits = np.where(_range(scaled) > 0, FARTHEST, np.sqrt(len(scaled)))
+    return Relations(scale, effects.centres, spreads, lookup, precision, leeway, limits, empty_shares)
 
 
 def _precision(deviations: Doubles, unseen_variance: Doubles | float = 0) -> Doubles:

@@ -88,16 +88,18 @@ def _mistakes(records: Records, scores: Doubles, frauds: Flags, wrong: Ints) -> 
     """The frauds that looked most normal, then the normal rows that looked least so."""
     wrong = wrong[np.argsort(scores[wrong], kind="stable")]
     missed, stopped = wrong[frauds[wrong]][: MISTAKES_SHOWN // 2], wrong[~frauds[wrong]][::-1]
+    worst = [(row, "inspect", "pass") for row in missed.tolist()] + [
+        (row, "pass", "inspect") for row in stopped.tolist()
+    ]
     return tuple(
-        Mistake(
-            f"row {row}", *_VERDICTS[:: -1 if frauds[row] else 1], float(scores[row]), b"", row_summary(records, row)
-        )
-        for row in [*missed.tolist(), *stopped.tolist()][:MISTAKES_SHOWN]
+        Mistake(f"row {row}", truth, said, float(scores[row]), detail=row_summary(records, row))
+        for row, truth, said in worst[:MISTAKES_SHOWN]
     )
 
 
 def _thinned(scores: Doubles) -> Doubles:
-    return np.sort(scores)[np.linspace(0, len(scores) - 1, min(len(scores), _MAX_HELD_OUT)).round().astype(int)]
+    places: Ints = np.linspace(0, len(scores) - 1, min(len(scores), _MAX_HELD_OUT)).round().astype(np.int64)
+    return np.sort(scores)[places]
 
 
 def _allowed_lists(history: History, options: Options) -> tuple[tuple[AllowedList, ...], list[str]]:
