@@ -59,6 +59,8 @@ class CropModel:
 
     def conclude(self, regions: Regions, scores: Scores) -> list[Detection]:
         """Each region with its likeliest class."""
+        if not len(scores.values):  # a stream describes its regions on some frames only
+            return [Detection(Box(*box), "", 0) for box in regions.boxes.tolist()]
         return [
             Detection(Box(*box.tolist()), scores.classes[winner], float(values[winner]))
             for box, winner, values in zip(regions.boxes, scores.winners, scores.values, strict=True)
