@@ -61,13 +61,17 @@ class Server:
         self.options = {"cwd": self.folder, "env": {"HOME": str(self.folder)}}  # none of the user's own settings
         self.process = None
 
-    def start(self):
-        """Returns once it answers. Does nothing more if it is running."""
+    def launch(self):
+        """Does nothing if it is running."""
         if not self.process or self.process.poll() is not None:
             with self.log.open("ab") as log:
                 self.process = subprocess.Popen(
                     self.command(), stdin=subprocess.DEVNULL, stdout=log, stderr=log, **self.options
                 )
+
+    def start(self):
+        """Launches it, and returns once it answers."""
+        self.launch()
         wait_for(lambda: self.process.poll() is not None or self.is_ready(), type(self).__name__)
         assert self.process.poll() is None, self.log.read_text()[-2000:]
 
@@ -87,11 +91,14 @@ class Server:
         try:
             self.start()
         except BaseException:
-            self.__exit__()
+            self.remove()
             raise
         return self
 
     def __exit__(self, *_):
+        self.remove()
+
+    def remove(self):
         self.kill()
         shutil.rmtree(self.folder, ignore_errors=True)
 
