@@ -19,7 +19,7 @@ class Canvas:
         self.image, self.draw = image, ImageDraw.Draw(image)
         self.scale = image.width / (original_width or image.width)
         self.stroke = max(2, max(image.size) // 500)
-        self.text_size = max(12, max(image.size) // 60)
+        self.text_size = max(min(18, max(image.size) // 26), max(image.size) // 60, 10)
         self.font = font(self.text_size)
 
     @classmethod

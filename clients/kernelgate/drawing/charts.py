@@ -21,9 +21,8 @@ def convergence(trials: Sequence[Trial]) -> bytes:
     return _svg(figure)
 
 
-def points_tried(trials: Sequence[Trial]) -> bytes:
+def points_tried(trials: Sequence[Trial], best: Trial) -> bytes:
     """The candidates of the best one's kernel, by their first two parameters."""
-    best = max(trials, key=lambda trial: (trial.score, -trial.support_vectors))
     trials = [
         trial for trial in trials if (trial.kernel, trial.parameters.keys()) == (best.kernel, best.parameters.keys())
     ]

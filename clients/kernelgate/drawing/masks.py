@@ -45,7 +45,7 @@ def describe_area(area: Area, areas: tuple[Area, ...]) -> str:
 
 
 def _with_legend(picture: Image.Image, areas: tuple[Area, ...]) -> Image.Image:
-    step = max(22, max(picture.size) // 36)
+    step = max(26, max(picture.size) // 36)
     canvas = Canvas(Image.new("RGB", (max(picture.width, 14 * step), picture.height + step * len(areas) + 8), "white"))
     canvas.image.paste(picture)
     for index, area in enumerate(areas):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from kernelgate.drawing import charts
 from kernelgate.drawing.pages import render
 from kernelgate.jobs import Job
+from kernelgate.report import Trial
 
 
 def report_page(job: Job) -> str:
@@ -14,7 +15,10 @@ def report_page(job: Job) -> str:
         confusion[cell.truth][cell.said] = cell.count
     named = [*(figures.label for figures in report.classes), *confusion, *(cell.said for cell in report.confusion)]
     trials = [trial for trial in report.trials if trial.parameters]
-    best_by_kernel = {trial.kernel: trial for trial in sorted(trials, key=lambda t: (t.score, -t.support_vectors))}
+    best: dict[str, Trial] = {}  # by kernel, the winner first
+    for trial in sorted(trials, key=lambda trial: (-trial.score, trial.support_vectors)):
+        best.setdefault(trial.kernel, trial)
+    kernels = list(best.values())
     return render(
         "report.html",
         job=job,
@@ -22,6 +26,6 @@ def report_page(job: Job) -> str:
         confusion=confusion,
         labels=list(dict.fromkeys(named)),
         curve=charts.precision_recall(report.curve) if report.curve else None,
-        search=(charts.convergence(trials), charts.points_tried(trials)) if trials else None,
-        kernels=list(best_by_kernel.values()),
+        search=(charts.convergence(trials), charts.points_tried(trials, kernels[0])) if trials else None,
+        kernels=kernels,
     )

@@ -17,7 +17,7 @@ def landscape(rng: np.random.Generator, size: Size = (320, 240)) -> Floats:
     sky = np.array((95, 135, 190)) + 60 * down[..., None] + 7 * clouds(rng, size, 60)[..., None]
     ground = np.array(shade(rng, (60, 90, 50))) * (1 + 0.22 * clouds(rng, size, 10)[..., None])
     horizon = rng.uniform(0.35, 0.6) + 0.04 * clouds(rng, (width, 1), 60)
-    return (light * np.where((down < horizon)[..., None], sky, ground)).astype(np.float32)
+    return np.asarray(light * np.where((down < horizon)[..., None], sky, ground), np.float32)
 
 
 def with_flame(rng: np.random.Generator, scene: Floats, foot: tuple[float, float], tall: float) -> Image.Image:
