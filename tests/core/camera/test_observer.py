@@ -31,14 +31,15 @@ def test_without_a_model_regions_have_no_descriptors():
     assert watch([ROAD] * 5 + [TWO_CARS])[-1].regions.descriptors.shape == (2, 0)
 
 
-def test_a_crop_model_labels_what_moves():
+def test_a_crop_model_labels_what_moves_on_every_third_frame():
     data = {}
     for name, paint in PAINTS.items():
         data |= crops(name, with_car(ROAD, 100, paint=paint), [(99 + i % 3, 55 + i // 4) for i in range(12)], 1)
     model = classify.train(data, Run(Options(budget_seconds=1))).model
     observer = CameraObserver(model, [])
-    seen = [observer.observe(filmed(frame), index / 10) for index, frame in enumerate([ROAD] * 5 + [TWO_CARS])]
+    seen = [observer.observe(filmed(frame), index / 10) for index, frame in enumerate([ROAD] * 5 + [TWO_CARS] * 2)]
     assert conclusions(model, seen[0]) == []
+    assert [one.label for one in conclusions(model, seen[5])] == ["", ""]
     assert [one.label for one in sorted(conclusions(model, seen[-1]), key=lambda one: one.box.x)] == ["red", "blue"]
 
 

@@ -46,6 +46,11 @@ def test_the_label_is_voted_over_the_tracks_life():
     assert (last.label, last.score) == ("car", pytest.approx(0.5))
 
 
+def test_a_track_waits_for_a_label_and_unlabelled_boxes_cast_no_vote():
+    frames = follow([[car(0, 99)]] + [[car(6 * i, label="bus" if i == 4 else "")] for i in range(8)])
+    assert [[(one.label, one.score) for one in objects] for objects in frames] == [[]] * 5 + [[("bus", 0.9)]] * 4
+
+
 def test_cars_that_pass_through_one_region_keep_their_tracks_and_labels():
     frames = []
     for i in range(50):

@@ -22,7 +22,8 @@ _FIRST_NOISE, _LEAST_NOISE = 3.0, 0.5  # grey levels, as is the next
 _LEAST_CHANGE = (6.0, 11.0)
 _LEAST_CHANGE_SHARE = 0.12  # of the view's mean level, within those bounds
 _NOISE_MULTIPLE = 2.5
-_LIGHT_GRID = np.s_[::6, ::6]
+_LEAST_GAIN = 0.01  # blending keeps up with less
+_SAMPLE = np.s_[::8, ::8]
 
 
 class Background:
@@ -40,21 +41,23 @@ class Background:
 
     def follow_light(self, frame: Bytes, hidden: Flags) -> float:
         """Take on the frame's exposure and white balance; gives the larger of the factor and its inverse."""
-        known = self._colours[0][_LIGHT_GRID]
-        usable = ~hidden[_LIGHT_GRID] & (known[..., 1] > 10) & (known[..., 1] < 245)
-        if usable.mean() < 0.1:
+        known, shown = self._colours[0][_SAMPLE].reshape(-1, 3), frame[_SAMPLE].reshape(-1, 3)
+        usable = ~hidden[_SAMPLE].ravel() & (known[:, 1] > 10) & (known[:, 1] < 245)
+        ratios = ((shown + np.float32(1)) / (known + 1))[usable]
+        if len(ratios) < 0.1 * len(known):
             return 1.0
-        gain = np.median((frame[_LIGHT_GRID][usable] + np.float32(1)) / (known[usable] + 1), axis=0)
-        rows = self._colours.reshape(-1, 3 * frame.shape[1])
-        rows *= np.tile(gain, frame.shape[1])
+        gain = np.sort(ratios, axis=0)[len(ratios) // 2]
+        if np.abs(gain - 1).max() > _LEAST_GAIN:
+            rows = self._colours.reshape(-1, 3 * frame.shape[1])
+            rows *= np.tile(gain, frame.shape[1])
         return math.exp(abs(math.log(gain.mean())))
 
     def change(self, frame: Bytes) -> Floats:
         """Each pixel's distance from the background, where 1 is the most that its noise explains."""
         distances = _distances(frame, self._colours, self._seen)
         if not self._age:
-            self._noise[:] = max(_FIRST_NOISE, 2 * float(np.quantile(distances[_LIGHT_GRID], 0.25)))
-        least = np.clip(_LEAST_CHANGE_SHARE * self._colours[0][_LIGHT_GRID].mean(), *_LEAST_CHANGE)
+            self._noise[:] = max(_FIRST_NOISE, 2 * float(np.quantile(distances[_SAMPLE], 0.25)))
+        least = np.clip(_LEAST_CHANGE_SHARE * self._colours[0][_SAMPLE].mean(), *_LEAST_CHANGE)
         self._limits = float(least) + _NOISE_MULTIPLE * self._noise
         return distances / self._limits
 

@@ -62,16 +62,12 @@ def _parts(blob: masks.Outline) -> list[masks.Outline]:
 
 def _notches(blob: masks.Outline) -> list[tuple[float, int]]:
     """The depth and the index of the innermost point under each side of the convex hull, deepest first."""
-    # cv2.convexityDefects refuses an outline that touches itself.
-    corners = np.sort(cv2.convexHull(blob, returnPoints=False).ravel()).astype(np.intp)
-    points = blob[:, 0]
-    sides = np.searchsorted(corners, np.arange(len(points)), "right") - 1
-    starts = points[corners[sides]]
-    chords, offsets = points[np.roll(corners, -1)[sides]] - starts, points - starts
-    depths = np.abs(chords[:, 0] * offsets[:, 1] - chords[:, 1] * offsets[:, 0]) / np.hypot(*chords.T).clip(1)
-    deep = np.flatnonzero(depths >= _LEAST_NOTCH)
-    deepest = {sides[index]: (float(depths[index]), index) for index in deep[depths[deep].argsort()].tolist()}
-    return sorted(deepest.values(), reverse=True)[:_MOST_NOTCHES]
+    # The hull of an outline that touches itself comes out of order, which convexityDefects refuses.
+    defects = cv2.convexityDefects(blob, np.sort(cv2.convexHull(blob, returnPoints=False), axis=0))
+    notches = (
+        [] if defects is None else [(depth / 256, index) for _, _, index, depth in defects.reshape(-1, 4).tolist()]
+    )
+    return sorted((notch for notch in notches if notch[0] >= _LEAST_NOTCH), reverse=True)[:_MOST_NOTCHES]
 
 
 def _around(blob: masks.Outline) -> tuple[slice, slice]:

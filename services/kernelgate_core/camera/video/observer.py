@@ -1,5 +1,6 @@
 """What a camera stream hands to the classifier, frame by frame."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -12,6 +13,10 @@ from kernelgate_core.camera.video.motion import MotionFinder
 from kernelgate_core.imaging.regions import Observation, Regions
 from kernelgate_core.imaging.zones import Zone
 
+# Classifying costs more than all the rest, and a track's label is a vote to which near-identical frames add little.
+# So regions get descriptors on every third frame, or sooner if so many seconds have passed.
+_DESCRIBE_FRAMES, _DESCRIBE_SECONDS = 3, 0.25
+
 
 class CameraObserver:
     """One stream's state. A detector scans each frame; a crop model, or none, is given what moves."""
@@ -20,6 +25,7 @@ class CameraObserver:
         self._model, self._zones = model, zones
         self._motion = MotionFinder(zones)
         self._shape: tuple[int, ...] | None = None
+        self._passed_over, self._described_at = 0, -math.inf
 
     def observe(self, rgb: Bytes, seconds: float) -> Observation:
         resized, self._shape = self._shape not in (None, rgb.shape), rgb.shape
@@ -28,9 +34,18 @@ class CameraObserver:
         motion = self._motion.find(rgb, seconds)
         if self._model is None:
             regions = Regions(motion.boxes, np.zeros((len(motion.boxes), 0), np.float32))
-        else:
+        elif self._describes(seconds):
             regions = self._model.describe_boxes(rgb, motion.boxes)
+        else:
+            regions = Regions(motion.boxes, np.zeros((0, self._model.classifier.features), np.float32))
         return Observation(regions, "reset" if motion.reset else "analysed", motion.mask)
+
+    def _describes(self, seconds: float) -> bool:
+        self._passed_over += 1
+        if self._passed_over < _DESCRIBE_FRAMES and abs(seconds - self._described_at) < _DESCRIBE_SECONDS:
+            return False
+        self._passed_over, self._described_at = 0, seconds
+        return True
 
 
 def _outside(regions: Regions, zones: Sequence[Zone]) -> Regions:

@@ -76,9 +76,12 @@ class Scene:
         return masks.opened(changed & ~cast_shadows(frame, background, blobs), 1)
 
     def _seconds_still(self, blob: masks.Outline) -> float:
+        """The median over the middle of its box."""
         left, top, width, height = cv2.boundingRect(blob)
-        middle = np.s_[top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4]
-        return float(np.median(self._background.still[middle]))
+        still = self._background.still[
+            top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4
+        ]
+        return float(np.sort(still, axis=None)[still.size // 2])
 
 
 def _grey(rgb: Bytes) -> Bytes:

@@ -40,16 +40,18 @@ class Track:
         self._standing = 0.0  # seconds near `_stand`
         self._unseen = 0.0  # seconds since it was in a region
         self._unowned = 0.0  # seconds since it had one to itself
-        self._votes = defaultdict(float, {detection.label: detection.score})
+        self._votes: defaultdict[str, float] = defaultdict(float)
+        self._ballots = 0
+        self._vote(detection)
 
     @property
     def label(self) -> str:
-        return max(self._votes, key=self._votes.__getitem__)
+        return max(self._votes, key=self._votes.__getitem__, default="")
 
     @property
     def score(self) -> float:
         """The label's mean score over the track's life; a sighting under another label counts as 0."""
-        return self._votes[self.label] / self.sightings
+        return self._votes[self.label] / self._ballots if self._ballots else 0.0
 
     @property
     def variance(self) -> float:
@@ -101,13 +103,18 @@ class Track:
         if math.dist(self.centre, self._stand) > _STANDING_RADIUS * unit:
             self._stand, self._standing = self.centre, 0.0
         self.box, self._unowned, self.eclipsed = detection.box, 0.0, False
-        self._votes[detection.label] += detection.score
+        self._vote(detection)
 
     def share(self, region: Box, centre: Doubles) -> None:
         """Go on inside a region that holds other objects too. Its label is none of theirs, so it casts no vote."""
         self._correct(centre, _SHARED_VARIANCE)
         self.size = np.minimum(self.size, _centre_and_size(region)[1])
         self.box = self.expected
+
+    def _vote(self, detection: Detection) -> None:
+        if detection.label:
+            self._votes[detection.label] += detection.score
+            self._ballots += 1
 
     def _correct(self, centre: Doubles, variance: float) -> None:
         place, both, speed = self._spread

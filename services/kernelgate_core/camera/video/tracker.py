@@ -23,6 +23,7 @@ class Tracker:
     def __init__(self, first_number: int = 0) -> None:
         self.next_number = first_number
         self.tracks: list[Track] = []
+        self._labelled = False  # in a stream with labels, a track waits for its first
 
     def update(self, detections: Sequence[Detection], step: float) -> None:
         """Move every track on by `step` seconds, to these detections."""
@@ -42,8 +43,9 @@ class Tracker:
                 group[0].see(detection)
             else:
                 self.tracks.append(Track(detection))
+        self._labelled |= any(detection.label for detection in detections)
         for track in self.tracks:
-            if track.number is None and track.sightings >= _LEAST_SIGHTINGS:
+            if track.number is None and track.sightings >= _LEAST_SIGHTINGS and (track.label or not self._labelled):
                 track.number = self.next_number
                 self.next_number += 1
 
