@@ -27,7 +27,7 @@ def rehearse_regions(model: Any) -> None:
 
 
 def rehearse_texture(model: Any) -> None:
-    model.segment(trial_image()[:64, :64])
+    model.segment(trial_image()[:64, :64].astype(np.uint16 if model.window.deep else np.uint8))
 
 
 def rehearse_toll(model: Any) -> None:
