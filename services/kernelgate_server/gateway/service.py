@@ -8,6 +8,8 @@ from kernelgate.v1 import camera_pb2, fire_pb2, jobs_pb2, models_pb2, table_pb2,
 from kernelgate_core.tasks import TASKS
 from kernelgate_server.gateway.camera import Camera
 from kernelgate_server.gateway.fire import Fire
+from kernelgate_server.gateway.inference import inference_pb2
+from kernelgate_server.gateway.open_inference import OpenInference
 from kernelgate_server.gateway.jobs import Jobs
 from kernelgate_server.gateway.models import Models
 from kernelgate_server.gateway.peers import Peers, remote_peers
@@ -33,6 +35,7 @@ async def start(resources: Resources, peers: Peers | None = None) -> AsyncIterat
             Endpoint(texture_pb2, Texture(routes), "predict"),
             Endpoint(toll_pb2, Toll(routes), "predict"),
             Endpoint(table_pb2, Table(routes), "predict"),
-            Endpoint(models_pb2, Models(routes, resources), "manage", open_methods=("GetModel", "ListModels")),
+            Endpoint(inference_pb2, OpenInference(routes, resources), "predict"),
+            Endpoint(models_pb2, Models(routes, resources), "manage", ("GetModel", "ListModels"), routes.catalog.learn),
             Endpoint(jobs_pb2, jobs, "manage"),
         ]

@@ -8,7 +8,7 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import aclosing
 from dataclasses import dataclass
 from types import ModuleType
@@ -43,6 +43,7 @@ class Endpoint:
     servicer: object
     role: Role
     open_methods: Collection[str] = ()  # those that the predict role may call all the same
+    connect: Callable[[], Awaitable[None]] | None = None  # the service is ready once this raises no UnavailableError
 
 
 def handlers(endpoint: Endpoint, service: str, settings: Settings) -> dict[str, Any]:

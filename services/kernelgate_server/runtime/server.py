@@ -3,7 +3,7 @@
 import asyncio
 import multiprocessing
 import signal
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -32,7 +32,14 @@ async def serve(service: Service, settings: Settings, *, private_socket: str = "
     """With a `private_socket`, serve there alone: no other address, and no metrics."""
     stop, resources = _stop_signal(), Resources(settings)
     status = health.aio.HealthServicer()
-    await status.set("", _NOT_SERVING)
+    names: list[str] = []
+
+    async def announce(*, ready: bool) -> None:
+        resources.ready = ready
+        for name in ("", *names):
+            await status.set(name, _SERVING if ready else _NOT_SERVING)
+
+    await announce(ready=False)
     await status.set(LIVENESS, _SERVING)
     async with AsyncExitStack() as stack:
         stack.callback(resources.workers.close)
@@ -41,17 +48,17 @@ async def serve(service: Service, settings: Settings, *, private_socket: str = "
             await stack.enter_async_context(_side_ports(settings, status))
         endpoints = await stack.enter_async_context(service(resources))
         names = _register(server, endpoints, status, settings)
-        await _preload(resources, stop)
+        await _persist(resources.models.preload, stop)  # with no models it could answer nothing
 
         await server.start()
-        for name in ("", *names):
-            await status.set(name, _SERVING)
+        for connect in filter(None, (endpoint.connect for endpoint in endpoints)):
+            await _persist(connect, stop)
+        await announce(ready=True)
         log.info("ready", listen=private_socket or settings.address, workers=resources.workers.count)
         await stop.wait()
 
         log.info("draining")
-        for name in ("", *names):
-            await status.set(name, _NOT_SERVING)
+        await announce(ready=False)
         await asyncio.sleep(settings.drain_seconds)
         stopping = asyncio.create_task(server.stop(settings.grace_seconds))
         await asyncio.sleep(0.05)  # callers hear that the connection is going before their streams reconnect
@@ -125,11 +132,11 @@ async def _side_ports(settings: Settings, status: Any) -> AsyncIterator[None]:
         yield
 
 
-async def _preload(resources: Resources, stop: asyncio.Event) -> None:
-    """A replica that cannot reach the store could answer nothing, so it waits for the store before it is ready."""
+async def _persist(step: Callable[[], Awaitable[None]], stop: asyncio.Event) -> None:
+    """Try until the store or database that the step needs is there."""
     while not stop.is_set():
         try:
-            await resources.models.preload()
+            await step()
             return
         except UnavailableError:
             await asyncio.sleep(1)

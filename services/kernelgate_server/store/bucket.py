@@ -36,7 +36,8 @@ class Bucket:
                         # MinIO closes a connection on which it refused a conditional PUT, so none is kept for reuse.
                         "pool_max_idle_per_host": "0",
                         "connect_timeout": "2s",
-                        "timeout": "120s",
+                        "read_timeout": "30s",
+                        "timeout": "1h",  # of a whole transfer, which may be a data set
                     },
                     retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=5)},
                 )
@@ -65,6 +66,10 @@ class Bucket:
                 self._store.put(key, data, mode="create")
             except AlreadyExistsError:
                 return False
+            if isinstance(self._store, LocalStore):  # obstore does not flush, and a record must not outlive its version
+                path = Path(self._store.prefix or "", key)
+                _flush(path)
+                _flush(path.parent)
         return True
 
     def delete(self, key: str) -> None:
@@ -90,3 +95,11 @@ class Bucket:
             log.warning("store failed", cause=str(error).partition("\n")[0])
             cause = "is full" if "No space left" in str(error) else "cannot be reached or written"
             raise UnavailableError(f"The model store {cause}; the server's log has the details.") from error
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from kernelgate.errors import KernelgateError, StateError
+from kernelgate.errors import NotFoundError, StateError
 from kernelgate_core.modelfile import Manifest
 from kernelgate_server.store.names import parse
 from kernelgate_server.store.versions import Versions
@@ -49,6 +49,10 @@ class ModelCache:
     def size_bytes(self) -> int:
         return sum(loaded.size_bytes for loaded in self._loaded.values())
 
+    @property
+    def names(self) -> set[str]:
+        return {loaded.name for loaded in self._loaded.values()}
+
     def serve(self, tasks: Collection[str], rehearse: Callable[[Any], object] = lambda _: None) -> None:
         """Preload these tasks' models, and use each once as it loads, so that no caller waits for a compiler."""
         self._rehearsals.append((tasks, rehearse))
@@ -69,7 +73,7 @@ class ModelCache:
             try:
                 if reference := await asyncio.to_thread(self._wanted, name, tasks, self._limit_bytes - self.size_bytes):
                     await self.get(reference)
-            except KernelgateError as error:
+            except (NotFoundError, StateError) as error:
                 log.warning("model not loaded", model=name, cause=str(error))
 
     def _wanted(self, name: str, tasks: Collection[str], room_bytes: int) -> str | None:

@@ -4,6 +4,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 from typing import IO
 
+from kernelgate.errors import JobError
 from kernelgate.v1.report_pb2 import Report
 from kernelgate_server.store.bucket import Bucket
 
@@ -16,7 +17,10 @@ class JobFiles:
         self._bucket.write(f"uploads/{job}.zip", archive)
 
     def get_upload(self, job: str, archive: IO[bytes]) -> None:
-        self._bucket.download(f"uploads/{job}.zip", archive)
+        try:
+            self._bucket.download(f"uploads/{job}.zip", archive)
+        except FileNotFoundError:
+            raise JobError("The job's data set is no longer in the store; submit the job again.") from None
 
     def remove_upload(self, job: str) -> None:
         self._bucket.delete(f"uploads/{job}.zip")

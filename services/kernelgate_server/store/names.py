@@ -8,8 +8,12 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _VERSION = re.compile(r"[1-9][0-9]{0,8}")
 
 
+def is_name(text: str) -> bool:
+    return bool(_NAME.fullmatch(text))
+
+
 def checked(name: str, what: str = "model name") -> str:
-    if not _NAME.fullmatch(name):
+    if not is_name(name):
         raise InputError(
             f"{name[:80]!r} is not a valid {what}; use up to 64 letters, digits, '-', '_' and '.', "
             "starting with a letter or digit."

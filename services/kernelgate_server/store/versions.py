@@ -8,6 +8,7 @@ Creating a key that does not exist is the only conditional write, and all change
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
 from kernelgate_core.modelfile import Manifest
 from kernelgate_server.store.bucket import Bucket
-from kernelgate_server.store.names import checked, parse
+from kernelgate_server.store.names import checked, is_name, parse
 
 if TYPE_CHECKING:
     from obstore import ObjectMeta
@@ -38,7 +39,7 @@ class Versions:
         self._bucket = bucket
 
     def names(self) -> list[str]:
-        return self._bucket.folders("models")
+        return list(filter(is_name, self._bucket.folders("models")))
 
     def record(self, name: str) -> Record:
         return self._numbered_record(name)[1]
@@ -93,7 +94,6 @@ class Versions:
 
     def publish(self, name: str, data: bytes, *, promote: bool, job: str = "") -> tuple[int, bool]:
         """Add a version, and say whether it is live. However often one `job` publishes, it gets one version."""
-        self.check_task(name, modelfile.read_manifest(data).task)
         version = self._add(name, data, job)
         record = self._change(name, lambda old: _promoted(old, name, version) if promote or not old.live else old)
         return version, record.live == version
@@ -137,14 +137,16 @@ class Versions:
         return doomed
 
     def _add(self, name: str, data: bytes, job: str) -> int:
-        # A writer takes a number only after it has seen every lower one, so it cannot miss its own job's version.
-        seen = 0
+        # A writer takes a number only after it has seen every lower one, so it misses neither its own job's version
+        # nor a racing writer's of another task.
+        seen, task = 0, modelfile.read_manifest(data).task
         while True:
             for version, size in self._files(name).items():
                 if version > seen:
                     if job and (manifest := self.manifest(name, version, size)) and manifest.job == job:
                         return version
                     seen = version
+            self.check_task(name, task)
             if self._bucket.create(_version_key(name, seen + 1), data):
                 return seen + 1
 
@@ -157,10 +159,13 @@ class Versions:
                 return new
 
     def _numbered_record(self, name: str) -> tuple[int, Record]:
-        if not (files := self._numbered(name, "live")):
-            return 0, Record()
-        fields = json.loads(self._bucket.read(files[max(files)]["path"]))
-        return max(files), Record(tuple(fields["history"]), tuple(fields["deleted"]))
+        """The highest number, and the last record that can be read: a power cut can leave the newest one empty."""
+        files = self._numbered(name, "live")
+        for number in sorted(files, reverse=True):
+            with suppress(ValueError, KeyError, TypeError):
+                fields = json.loads(self._bucket.read(files[number]["path"]))
+                return max(files), Record(tuple(fields["history"]), tuple(fields["deleted"]))
+        return max(files, default=0), Record()
 
     def _files(self, name: str) -> dict[int, int]:
         return {number: file["size"] for number, file in self._numbered(name, "versions").items()}

@@ -6,9 +6,12 @@ import signal
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
+from typing import Any, TypeVar
 
+from kernelgate.errors import UnavailableError
 from kernelgate.v1 import jobs_pb2
 from kernelgate_core.report import Report
 from kernelgate_core.run import Options, Progress, Run
@@ -16,6 +19,7 @@ from kernelgate_core.tasks import TASKS
 from kernelgate_server.runtime.call import Call, current_call
 from kernelgate_server.runtime.errors import public_error
 from kernelgate_server.runtime.process import prepare_process
+from kernelgate_server.runtime.reports import report_message
 from kernelgate_server.runtime.settings import Settings
 from kernelgate_server.store.bucket import Bucket
 from kernelgate_server.store.job_files import JobFiles
@@ -23,8 +27,14 @@ from kernelgate_server.store.names import parse
 from kernelgate_server.store.versions import Versions
 from kernelgate_server.trainer.archive import Archive
 
+Result = TypeVar("Result")
+Outcome = dict[str, Any]
+
+PUBLISHING = Progress("publishing")  # having said this, the child waits to be allowed
+
 _NICENESS = 5  # so that answers come first on a machine that also serves
 _PROGRESS_SECONDS = 0.1
+_STORE_RETRY_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -33,12 +43,6 @@ class Order:
     signature: str  # marks the model file, so that the job publishes once
     spec: jobs_pb2.JobSpec
     workers: int
-
-
-@dataclass(frozen=True)
-class Done:
-    report: Report
-    model_file: bytes = b""
 
 
 class Fitter:
@@ -54,9 +58,12 @@ class Fitter:
     def give(self, order: Order) -> None:
         self._pipe.send(order)
 
-    def news(self, seconds: float) -> Progress | Done | None:
+    def allow_publishing(self) -> None:
+        self._pipe.send(None)
+
+    def news(self, seconds: float) -> Progress | Outcome | None:
         """Raises the job's error, or `EOFError` or `OSError` if the process has died."""
-        news: Progress | Done | Exception | None = self._pipe.recv() if self._pipe.poll(seconds) else None
+        news: Progress | Outcome | Exception | None = self._pipe.recv() if self._pipe.poll(seconds) else None
         if isinstance(news, Exception):
             raise news
         return news
@@ -79,7 +86,12 @@ def _work(pipe: Connection, settings: Settings) -> None:
     order: Order = pipe.recv()
     current_call.set(Call(request_id=order.job))
     try:
-        pipe.send(_fulfil(order, Bucket(settings.store_location), _Reporter(pipe)))
+        tell = _Reporter(pipe)
+        bucket = _with_store(lambda: Bucket(settings.store_location), tell)
+        model_file, report = _with_store(lambda: _fit(order, bucket, tell), tell)
+        tell(PUBLISHING)
+        pipe.recv()
+        pipe.send(_with_store(lambda: _publish(order, bucket, model_file, report), tell))
     except Exception as error:
         pipe.send(public_error(error))
 
@@ -90,17 +102,37 @@ def _die_with_parent() -> None:
         os._exit(1)
 
 
-def _fulfil(order: Order, bucket: Bucket, report: "_Reporter") -> Done:
+def _with_store(step: Callable[[], Result], tell: "_Reporter") -> Result:
+    """A store that is away, or full, delays the job, and loses none of its work."""
+    while True:
+        try:
+            return step()
+        except UnavailableError:
+            tell(Progress("waiting for the store, which is full or cannot be reached"))
+            time.sleep(_STORE_RETRY_SECONDS)
+
+
+def _fit(order: Order, bucket: Bucket, tell: "_Reporter") -> tuple[bytes, Report]:
+    """The model's file, which an evaluation does not make, and the report."""
     from kernelgate_core import training  # scikit-learn stays out of the trainer's own process
 
     with tempfile.TemporaryFile() as file:
         JobFiles(bucket).get_upload(order.job, file)
-        data, run = Archive(file), Run(options_of(order.spec.options), order.workers, report)
+        data, run = Archive(file), Run(options_of(order.spec.options), order.workers, tell)
         if order.spec.kind == jobs_pb2.JOB_KIND_EVALUATE:
             name, version = parse(order.spec.model)
-            return Done(training.evaluate(Versions(bucket).read(name, version or 0), data, run))
-        model_file, figures = training.train(order.spec.task, data, run, order.signature)
-        return Done(figures, model_file)
+            return b"", training.evaluate(Versions(bucket).read(name, version or 0), data, run)
+        return training.train(order.spec.task, data, run, order.signature)
+
+
+def _publish(order: Order, bucket: Bucket, model_file: bytes, report: Report) -> Outcome:
+    JobFiles(bucket).put_report(order.job, report_message(report))
+    if not model_file:
+        return {}
+    version, live = Versions(bucket).publish(
+        order.spec.model, model_file, promote=order.spec.promote, job=order.signature
+    )
+    return {"version": version, "live": live}
 
 
 def options_of(message: jobs_pb2.TrainingOptions) -> Options:

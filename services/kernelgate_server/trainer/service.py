@@ -8,9 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from typing import TypeVar
 
-import structlog
-from sqlalchemy.exc import SQLAlchemyError
-
 from kernelgate.errors import InputError, UnavailableError
 from kernelgate.upload import MAX_UPLOAD_BYTES
 from kernelgate.v1 import jobs_pb2 as pb
@@ -24,17 +21,15 @@ from kernelgate_server.store.job_files import JobFiles
 from kernelgate_server.store.names import checked
 from kernelgate_server.trainer.archive import Archive
 from kernelgate_server.trainer.janitor import Janitor
-from kernelgate_server.trainer.queue import JobQueue
+from kernelgate_server.trainer.queue import DATABASE_AWAY, JobQueue
 from kernelgate_server.trainer.runner import Runner
 
 Result = TypeVar("Result")
 
 MAX_UPLOADS = 8
 MAX_LISTED = 1000
-_DATABASE_SECONDS = 5
-_DATABASE_CALLS = 8
-
-log = structlog.get_logger()
+_DATABASE_SECONDS = 10
+_DATABASE_CALLS = 4  # one less than the client has connections, which leaves one for the heartbeat
 
 
 class Trainer:
@@ -72,7 +67,10 @@ class Trainer:
         )
 
     async def CancelJob(self, request: pb.CancelJobRequest) -> pb.CancelJobResponse:
-        return pb.CancelJobResponse(job=await self._ask(lambda: self._queue.cancel(checked(request.id, "job id"))))
+        job = await self._ask(lambda: self._queue.cancel(checked(request.id, "job id")))
+        with suppress(UnavailableError):  # the janitor will see to it
+            await asyncio.to_thread(self._files.remove_upload, job.id)
+        return pb.CancelJobResponse(job=job)
 
     async def CountJobs(self, request: trainer_pb2.CountJobsRequest) -> trainer_pb2.CountJobsResponse:
         return trainer_pb2.CountJobsResponse(jobs=await self._ask(self._queue.counts))
@@ -85,27 +83,28 @@ class Trainer:
             raise InputError("A job needs a kind: train or evaluate.")
 
     async def _ask(self, question: Callable[[], Result]) -> Result:
-        """DBOS retries for as long as its database is away, and a caller should not wait that long."""
+        """A database that hangs, instead of refusing, must not keep a caller waiting."""
         try:
             async with asyncio.timeout(_DATABASE_SECONDS):
                 return await asyncio.get_running_loop().run_in_executor(self._database, question)
-        except (TimeoutError, SQLAlchemyError) as error:
-            raise UnavailableError("The job database cannot be reached, so no job can start or be read now.") from error
+        except TimeoutError as error:
+            raise UnavailableError(DATABASE_AWAY) from error
 
 
 @asynccontextmanager
 async def start(resources: Resources) -> AsyncIterator[list[Endpoint]]:
+    """With no database the trainer is not ready, but it runs, so that callers hear why."""
     settings, files, stop = resources.settings, JobFiles(resources.bucket), threading.Event()
-    queue = JobQueue(settings.database_url, Runner(resources), files)
-    try:
+    queue = JobQueue(settings, Runner(resources), files)
+
+    async def connect() -> None:
         await asyncio.to_thread(queue.open)
-    except Exception as error:
-        log.warning("the job database failed", cause=str(error).partition("\n")[0])
-        raise UnavailableError("Cannot open the job database; check --database, and that its server runs.") from error
+
+    with suppress(UnavailableError):
+        await connect()
     threading.Thread(target=Janitor(queue, files, settings.job_lapse_seconds).work, args=(stop,), daemon=True).start()
     try:
-        yield [Endpoint(trainer_pb2, Trainer(resources, queue, files), "inner")]
+        yield [Endpoint(trainer_pb2, Trainer(resources, queue, files), "inner", connect=connect)]
     finally:
         stop.set()
-        with suppress(SQLAlchemyError):  # then another trainer adopts the job once its heartbeat has lapsed
-            await asyncio.to_thread(queue.close)
+        await asyncio.to_thread(queue.close)
