@@ -1,12 +1,14 @@
 """From the probabilities of cells to a mask: threshold, smoothing, edges, holes and weak objects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Flags, Floats
 from kernelgate_core.texture.descriptor import View
-from kernelgate_core.texture.filters import blur, blur_each, enlarge
+from kernelgate_core.texture.filters import blur_each, enlarge
 from kernelgate_core.texture.objects import Objects
 
 _WIDEST = 4.0  # cells; a tile's halo allows for no more
@@ -23,7 +25,7 @@ class Segmentation:
 
 @dataclass(frozen=True)
 class Cleanup:
-    """Zero turns a step off. Widths are the deviations of Gaussians, in cells."""
+    """Zero turns a step off. Widths are standard deviations, in cells."""
 
     log_odds: tuple[float, ...]  # added to each class's, which moves the threshold
     smoothing: float = 0
@@ -48,11 +50,9 @@ class Cleanup:
     def decide(self, cells: Floats, view: View, shape: tuple[int, ...]) -> Segmentation:
         """The steps that look only nearby, from (classes, rows, columns) to pixels of this shape."""
         result = Segmentation(np.zeros(shape[:2], np.uint8), np.zeros(shape[:2], np.uint8))
-        brightness = view.planes[0]
+        sharpen = _edge_follower(view.planes[0], self.edges * view.stride) if self.edges else lambda plane: plane
         for index, plane in enumerate(self._settle(cells)):
-            working = enlarge(plane, view.stride, brightness.shape)
-            if self.edges:
-                working = _follow_edges(working, brightness, self.edges * view.stride)
+            working = sharpen(enlarge(plane, view.stride, view.planes.shape[1:]))
             probability = enlarge((working * 255 + 0.5).clip(0, 255).astype(np.uint8), view.shrink, shape)
             np.copyto(result.classes, index, where=probability > result.confidence)
             np.maximum(result.confidence, probability, out=result.confidence)
@@ -87,12 +87,22 @@ def _shares(weights: Floats) -> Floats:
     return np.asarray(weights / weights.sum(axis=0))
 
 
-def _follow_edges(probability: Floats, brightness: Floats, sigma: float) -> Floats:
-    """The guided filter of He, Sun and Tang (2010): nearby, the probability is a line through the brightness."""
-    mean, level = blur(brightness, sigma), blur(probability, sigma)
-    variance = blur(brightness * brightness, sigma) - mean * mean
-    slope: Floats = (blur(brightness * probability, sigma) - mean * level) / (variance + _FAINTEST_EDGE**2)
-    return blur(slope, sigma) * brightness + blur(level - slope * mean, sigma)
+def _edge_follower(brightness: Floats, sigma: float) -> Callable[[Floats], Floats]:
+    """The guided filter of He, Sun and Tang (2010): nearby, a probability is a line through the brightness."""
+    side = 2 * round(1.5 * sigma) + 1
+
+    def average(plane: Floats) -> Floats:
+        return np.asarray(cv2.blur(plane, (side, side), borderType=cv2.BORDER_REFLECT))
+
+    mean = average(brightness)
+    variance = average(brightness * brightness) - mean * mean + _FAINTEST_EDGE**2
+
+    def follow(probability: Floats) -> Floats:
+        level = average(probability)
+        slope = np.divide(average(brightness * probability) - mean * level, variance)
+        return average(slope) * brightness + average(level - slope * mean)
+
+    return follow
 
 
 def _flip(whole: Segmentation, objects: Objects, chosen: Flags) -> None:

@@ -89,11 +89,9 @@ def _local_shape(image: Floats, sigma: float) -> list[Floats]:
     bend, spread = (xx + yy) / 2, _length((xx - yy) / 2, xy)
     across, down, both = (blur(product, 1.5 * sigma) for product in (x * x, y * y, x * y))
     deviation = np.sqrt(np.maximum(blur(image * image, sigma) - smooth * smooth, _FLAT**2))
-    roots: list[Floats] = [
-        plane / np.sqrt(abs(plane) + _FLAT) for plane in (deviation, _length(x, y), bend + spread, bend - spread)
-    ]
-    coherence: Floats = _length(across - down, 2 * both) / (across + down + _FLAT**2)
-    return [smooth, *roots, coherence]
+    roots = [plane / np.sqrt(abs(plane) + _FLAT) for plane in (deviation, _length(x, y), bend + spread, bend - spread)]
+    coherence = _length(across - down, 2 * both) / (across + down + _FLAT**2)
+    return [np.asarray(plane, np.float32) for plane in (smooth, *roots, coherence)]
 
 
 def _length(x: Floats, y: Floats) -> Floats:

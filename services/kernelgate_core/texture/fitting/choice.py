@@ -22,7 +22,7 @@ _USUAL_COST, _USUAL_GAMMA = 10.0, 0.25  # gamma times the number of standardized
 
 # Differences in the score. Strokes keep clear of borders, and so flatter a coarse scale; few pixels score noisily.
 _LEAST_GAIN = 0.001
-_SPARSE_PENALTY_AN_OCTAVE, _SPARSE_PENALTY_A_FAMILY = 0.03, 0.02
+_SPARSE_PENALTY_AN_OCTAVE, _SPARSE_PENALTY_A_FAMILY = 0.05, 0.02
 
 
 def choose_plan(learner: Learner) -> tuple[Plan, tuple[Trial, ...]]:
@@ -40,7 +40,7 @@ def choose_plan(learner: Learner) -> tuple[Plan, tuple[Trial, ...]]:
     else:
         family, descriptor, samples = families[0], families[0].descriptors[0], learner.samples
         candidate, trials = tune(learner.scaled(descriptor), samples.labels, samples.folds, learner.run)
-    cleanup = Cleanup((0.0,) * classes, family.smoothing, family.consensus)
+    cleanup = Cleanup((0.0,) * classes, family.smoothing, family.consensus, family.edges)
     return Plan(descriptor, candidate, cleanup, noisy_copies=masks and family.ignores_noise), trials
 
 

@@ -18,6 +18,7 @@ class Family:
     descriptors: tuple[Descriptor, ...]
     smoothing: float = 0
     consensus: float = 0
+    edges: float = 0
     ignores_noise: bool = False  # whether masks also teach it on noisier copies of their images
 
     def in_colour(self) -> Self:
@@ -39,7 +40,7 @@ _STRUCTURE = ("derivatives", "contrast", "lines", "rings", "rays", "grain")
 RECIPES = {
     "default": Recipe(
         families=(
-            Family(tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)), smoothing=1, consensus=3),
+            Family(tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)), smoothing=1, consensus=4, edges=1),
             Family(
                 tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)), smoothing=0.5, ignores_noise=True
             ),

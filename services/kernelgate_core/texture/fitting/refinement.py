@@ -83,7 +83,7 @@ def _hold_out(learner: Learner, scene: int, descriptor: Descriptor, siblings: Si
 def _steps(descriptor: Descriptor, classes: int) -> Iterator[tuple[str, list[Any]]]:
     """Each setting of the clean-up, and the values to try."""
     yield "smoothing", [0, 1, 2, 4]
-    yield "consensus", [0, 3]
+    yield "consensus", [0, 2, 4]
     yield "edges", [0, 1, 3]
     if classes == 2:
         sizes = [cells * descriptor.cell**2 for cells in (8, 64, 512)]
