@@ -61,6 +61,8 @@ class Scanner:
             raise ValueError("the scanner's zoom, step or padding is out of range")
         if not (1 <= len(self.templates) <= MAX_TEMPLATES and 1 <= self.context <= 2):
             raise ValueError(f"a scanner has 1 to {MAX_TEMPLATES} templates, and a context of 1 to 2")
+        if self.hog.cell < 4 or self.hog.bins > 18:
+            raise ValueError("a scanner's HOG has cells of 4 pixels or more, and at most 18 bins")
         for template in self.templates:
             require_shape("weights", template.weights, None, None, self.hog.depth)
 
@@ -109,7 +111,7 @@ class Scanner:
 
 def _merge(boxes: Floats, margins: Floats) -> Floats:
     """The weighted mean of the windows at each place, which is finer than their grid, and their best margin."""
-    leader_of = leaders(boxes, _SAME_PLACE, 1.0, MAX_PROPOSALS)
+    leader_of = leaders(boxes, _SAME_PLACE, np.inf, MAX_PROPOSALS)
     chosen, place = np.unique(leader_of[leader_of >= 0], return_inverse=True)
     boxes, weights = boxes[leader_of >= 0], margins[leader_of >= 0].astype(np.float64) ** 2
     means = [np.bincount(place, weights * side) / np.bincount(place, weights) for side in boxes.T]

@@ -6,7 +6,7 @@ from numba import njit
 from kernelgate_core.arrays import Flags, Floats, Ints
 
 
-def distinct(boxes: Floats, overlap: float, cover: float = 1.0) -> Flags:
+def distinct(boxes: Floats, overlap: float, cover: float = np.inf) -> Flags:
     """For boxes in order of merit, those that are their own `leaders`."""
     own: Flags = leaders(np.array(boxes, np.float32), overlap, cover, len(boxes)) == np.arange(len(boxes))
     return own

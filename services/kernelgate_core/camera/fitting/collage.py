@@ -21,6 +21,9 @@ from kernelgate_core.svm.fitting.folds import assign_folds, sample_rows
 
 MAX_CROPS = 3000
 _OBJECT_SIDE, _BACKGROUND_SIDE = 160, 1280  # larger images are shrunk to these
+_FULL_BACKGROUNDS = 300  # more are shrunk further, to take no more memory than so many
+_SMALLEST_PATCH = 16  # pixels a side
+_PASTED, _MOST_REPEATS = 300, 4  # few objects are pasted several times, so that the scenes show enough background
 _GRID = 2  # objects along each side of a scene
 _ROOM = 2  # each has a slot of this many times its width and height
 _LARGEST_ZOOM = 2.0
@@ -45,17 +48,18 @@ def read_folders(data: Dataset, run: Run) -> Scenes:
         images = read_each(data, paths[which].tolist(), lambda file: shrink(to_grey(decode_rgb(file)), side), run)
         return dict(zip(which.tolist(), images, strict=True))
 
-    objects, grounds = read(np.flatnonzero(labels), _OBJECT_SIDE), read(np.flatnonzero(labels == 0), _BACKGROUND_SIDE)
+    objects, empty = read(np.flatnonzero(labels), _OBJECT_SIDE), np.flatnonzero(labels == 0)
+    grounds = read(empty, round(_BACKGROUND_SIDE * min(1, _FULL_BACKGROUNDS / len(empty)) ** 0.5))
     roomy = (_GRID * _ROOM) ** 2 * np.median([crop.size for crop in objects.values()])
     scenes = [
         Scene(ground, _NO_BOXES, _NO_LABELS, int(folds[i]), str(paths[i]))
         for i, ground in grounds.items()
         if ground.size >= roomy
     ]
-    rng = np.random.default_rng(run.options.seed)
+    rng, repeats = np.random.default_rng(run.options.seed), min(-(-_PASTED // len(objects)), _MOST_REPEATS)
     for fold in np.unique(folds[labels > 0]).tolist():
         backdrops = [ground for i, ground in grounds.items() if folds[i] == fold] or list(grounds.values())
-        members = rng.permutation(np.flatnonzero((folds == fold) & (labels > 0)))
+        members = rng.permutation(np.flatnonzero((folds == fold) & (labels > 0)).repeat(repeats))
         for few in np.array_split(members, -(-len(members) // _GRID**2)):
             grey, boxes = _paste([objects[i] for i in few], backdrops, rng)
             sources = tuple(paths[few].tolist())
@@ -89,6 +93,7 @@ def _patchwork(grounds: Sequence[Bytes], width: int, height: int, rng: np.random
         x, high = 0, 0
         while x < width:
             ground = grounds[int(rng.integers(len(grounds)))]
+            ground = resize(ground, (max(ground.shape[1], _SMALLEST_PATCH), max(ground.shape[0], _SMALLEST_PATCH)))
             size = np.minimum(ground.shape[::-1], (width, high or height))
             piece = cut(ground, np.append(rng.integers(ground.shape[::-1] - size + 1), size))
             piece = mirror(piece) if rng.random() < 0.5 else piece

@@ -38,7 +38,7 @@ def read_yolo(data: Dataset, run: Run) -> Scenes:
     numbers, counts = np.unique(np.concatenate(rows)[:, 0].astype(int), return_counts=True)
     if not len(numbers):
         raise InputError("The YOLO label files hold no box; label some objects.")
-    names = {**_names(data), **run.options.class_names}
+    names = _names(data)
     named = [names.get(number, str(number)) for number in numbers.tolist()]
     if BACKGROUND in named:
         raise InputError(f"A YOLO class is named '{BACKGROUND}', which stands for all that has no box; rename it.")
