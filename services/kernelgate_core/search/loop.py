@@ -13,7 +13,8 @@ from kernelgate_core.search.optimizer import Optimizer
 from kernelgate_core.search.registry import algorithm_named
 
 MAX_FITS = 64
-PATIENCE = 20  # fits without a better score that make a plateau
+PATIENCE = 20  # fits without a real gain that make a plateau
+_REAL_GAIN = 5e-4
 _STEPS = 255  # points snap to the lattice of 8-bit genes, so that near twins are fitted once
 _IDLE_ROUNDS = 20  # an optimizer that proposes no new point for so long has settled
 
@@ -43,21 +44,21 @@ def search(
     optimizer = Optimizer(algorithm_named(run.options.optimizer), dimensions, run.options.seed)
     centre = ((_STEPS + 1) // 2,) * dimensions
     known: dict[tuple[int, ...], Fitness] = {}
-    best, best_at, idle = -np.inf, 0, 0
+    best, plateau, plateau_at, idle = -np.inf, -np.inf, 0, 0
 
     def score(key: tuple[int, ...]) -> Fitness | None:
         return objective(np.array(key) / _STEPS) if key == centre or time.monotonic() < run.deadline else None
 
     with ThreadPoolExecutor(run.workers) as pool:
-        while len(known) < min(max_fits, best_at + patience) and idle < _IDLE_ROUNDS:
+        while len(known) < min(max_fits, plateau_at + patience) and idle < _IDLE_ROUNDS:
             keys = [tuple(key) for key in np.rint(optimizer.ask() * _STEPS).astype(int).tolist()]
             new = [key for key in dict.fromkeys([centre, *keys]) if key not in known][: max_fits - len(known)]
             idle = 0 if new else idle + 1
             for key, fitness in zip(new, pool.map(score, new), strict=True):
                 if fitness is not None:
-                    known[key] = fitness
-                    if fitness.score > best:
-                        best, best_at = fitness.score, len(known)
+                    known[key], best = fitness, max(best, fitness.score)
+                    if best > plateau + _REAL_GAIN:
+                        plateau, plateau_at = best, len(known)
                     run.progress(Progress("searching", len(known), max_fits, best))
             if any(key not in known for key in keys):
                 break

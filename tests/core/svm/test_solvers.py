@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC, LinearSVC, OneClassSVM
 
 from kernelgate_core.svm.decision import vote
@@ -39,6 +40,13 @@ def test_held_out_margins_are_libsvms(kernel, cost, layout, classes, seed):
         np.testing.assert_allclose(margins[held], gram[np.ix_(held, train)] @ weights + intercepts, 0.02, 0.03)
         counts.append(weights.any(axis=1).sum())
     assert vectors == pytest.approx(np.mean(counts), abs=1)
+
+
+def test_the_ranking_score_is_the_roc_auc_of_the_held_out_rows():
+    rows, labels = uneven_classes(2)
+    folds, margins = np.arange(len(labels)) % 5 - 1, rows[:, :1].round()
+    theirs = roc_auc_score(labels[folds >= 0] == 0, margins[folds >= 0])
+    assert CrossValidation(labels, folds).ranking(margins) == pytest.approx(theirs)
 
 
 def test_pairs_are_scikit_learns_balanced_classifier():

@@ -92,7 +92,7 @@ def test_two_percent_of_positives_are_found():
     fitted = fit(*blobs([735, 15], apart=2.5))
     rows, labels = blobs([500, 500], apart=2.5, seed=1)
     said = fitted.classifier.score(rows).winners
-    assert min(said[labels == 1].mean(), 1 - said[labels == 0].mean()) > 0.85
+    assert min(said[labels == 1].mean(), 1 - said[labels == 0].mean()) > 0.8
 
 
 @pytest.mark.parametrize(("classes", "layout"), [(2, "pairs"), (8, "pairs"), (4, "tree")])

@@ -16,6 +16,9 @@ from kernelgate_core.svm.fitting.validation import CrossValidation
 from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, own_pairwise
 
 SEARCH_ROWS = 3000
+# A score is mostly ROC AUC, and the rest mean recall: calibration moves each boundary afterwards, and on
+# few rows the order of the margins is steadier than their signs.
+_RANKING_SHARE = 0.8
 
 # Powers of ten. Gamma is relative to 1 over the mean squared distance (RBF) or the mean squared norm.
 _COST_RANGE = (-0.5, 3.0)
@@ -31,10 +34,19 @@ class Candidate:
 
 
 class Objective:
-    """The cross-validated mean recall of one kernel's candidates on one set of rows."""
+    """The cross-validated score of one kernel's candidates on one set of rows."""
 
-    def __init__(self, name: KernelName, rows: Reals, labels: Ints, folds: Ints, layout: Layout = "pairs") -> None:
+    def __init__(
+        self,
+        name: KernelName,
+        rows: Reals,
+        labels: Ints,
+        folds: Ints,
+        layout: Layout = "pairs",
+        ranking_share: float = _RANKING_SHARE,
+    ) -> None:
         self._name, self._labels, self._layout, self._validated = name, labels, layout, folds >= 0
+        self._ranking_share = ranking_share
         self._base, self._validation = own_pairwise(name, rows), CrossValidation(labels, folds, layout)
         self._unit = 1 / (float(self._base.mean() if name == "rbf" else self._base.diagonal().mean()) or 1)
         gammas = (_WIDEST_RBF, _narrowest_rbf(self._base, self._unit)) if name == "rbf" else _GAMMA_RANGES.get(name)
@@ -51,7 +63,8 @@ class Objective:
         candidate, classes = self.candidate(point), int(self._labels.max()) + 1
         margins, vectors = self._validation.margins(candidate.kernel.apply(self._base), candidate.cost)
         said = vote(margins[self._validated], self._layout, classes)
-        return Fitness(mean_recall(confusion_matrix(self._labels[self._validated], said, classes)), vectors)
+        recall = mean_recall(confusion_matrix(self._labels[self._validated], said, classes))
+        return Fitness(recall + self._ranking_share * (self._validation.ranking(margins) - recall), vectors)
 
 
 def _narrowest_rbf(distances: Reals, unit: float) -> float:

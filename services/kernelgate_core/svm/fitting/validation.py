@@ -3,7 +3,7 @@
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
-from kernelgate_core.svm.decision import Layout
+from kernelgate_core.svm.decision import Layout, sides
 from kernelgate_core.svm.fitting.contests import contests
 from kernelgate_core.svm.fitting.folds import training_rows
 from kernelgate_core.svm.fitting.smo import solve_fits, weighted_rows
@@ -17,6 +17,8 @@ class CrossValidation:
         self._training = training_rows(folds)
         self._contests = list(contests(labels, self._training, layout))
         self._fit_of_held, self._held = np.nonzero(~self._training)
+        held_sides = (side_of[labels] * (folds >= 0) for side_of in sides(layout, int(labels.max()) + 1))
+        self._held_sides = [(np.flatnonzero(side > 0), np.flatnonzero(side < 0)) for side in held_sides]
 
     def margins(self, gram: Reals, cost: float) -> tuple[Doubles, float]:
         """Each row's margins from the fit that left it out (NaN if none did), and a fit's mean support vectors."""
@@ -28,3 +30,13 @@ class CrossValidation:
             margins[self._held, machine] = sums[self._fit_of_held, self._held] + intercepts[self._fit_of_held]
             supports[:, rows] |= weights != 0
         return margins, int(np.count_nonzero(supports)) / max(len(supports), 1)
+
+    def ranking(self, margins: Doubles) -> float:
+        """The mean ROC AUC of the machines, among those that have held-out rows on both sides."""
+        areas = []
+        for margin, (positive, negative) in zip(margins.T, self._held_sides, strict=True):
+            if len(positive) and len(negative):
+                above, below = margin[positive], np.sort(margin[negative])
+                beaten = below.searchsorted(above, "left").sum() + below.searchsorted(above, "right").sum()
+                areas.append(beaten / (2 * len(above) * len(below)))
+        return float(sum(areas) / len(areas)) if areas else 0.5
