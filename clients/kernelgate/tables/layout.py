@@ -10,7 +10,10 @@ from kernelgate.errors import InputError
 
 HEAD_ROWS = 60
 _TOTAL = r"(?i)^\s*(合\s*计|总\s*计|小\s*计|(grand |sub)?totals?|sum|summe|gesamt)\s*[:：]?\s*$"
-_NOTE = r"(?i)^(# |```|(注|备注|说明|制表人?|填表人?|审核人?|(导出|打印)\w*|数据来源|notes?|source|(generated|exported|printed)[\w ]*)[:：])"
+_NOTE = (
+    r"(?i)^(# |```|(注|备注|说明|制表人?|填表人?|审核人?|(导出|打印)\w*|数据来源"
+    r"|notes?|source|(generated|exported|printed)[\w ]*)[:：])"
+)
 _UNIT = re.compile(r"(?i)(?!n/?a$|nan$|null$|none$)[^\d]*[^\W\d][^\d]*|[(\[]?[%¥$€£][)\]]?")
 _VALUE = re.compile(r"[+-]?[\d.,]+|\d{4}[-/]\d\d?[-/]\d\d?([ T][\d:]+)?")
 

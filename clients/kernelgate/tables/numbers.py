@@ -51,7 +51,7 @@ def settle_numbers(sample: pl.DataFrame, decimal: str, separator: str) -> Number
         plain = column.cast(pl.Float64, strict=False).null_count() == column.null_count()
         cells = column.drop_nulls() if plain else column.filter(~_is_blank(column)).str.strip_chars()
         point, comma = cells.str.contains(_pattern(".")), cells.str.contains(_pattern(","))
-        if not plain and (point | comma).sum() <= _NUMERIC * len(cells):
+        if not plain and (point | comma).sum() < _NUMERIC * len(cells):
             continue
         votes[column.name] = int((point & ~comma).sum()) - int((comma & ~point).sum())
         if cells.str.contains(_CODE).any():

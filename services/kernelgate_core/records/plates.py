@@ -15,7 +15,7 @@ _COLOUR = r"(?:[蓝黄绿白黑]{1,2}[色牌]?)?"
 _WHOLE_PLATE = re.compile(rf"{_COLOUR}({_PLATE})(?:_\d{{1,2}}|{_COLOUR})")
 _ANY_PLATE = re.compile(_PLATE)
 _SEPARATORS = re.compile(r"[ .·•・‧\-()]")
-_TELEPHONE = re.compile(r"(?<!\d)(?:(?:86)?1[3-9]\d[\d*]{4}\d{4}|0[1-9]\d{8,10}|\+\d{8,15}|\d{17}[\dX])(?!\d)")
+_TELEPHONE = re.compile(r"(?<!\d)(?<!\d\.)(?:(?:86)?1[3-9]\d[\d*]{4}\d{4}|0[1-9]\d{8,10}|\+\d{8,15}|\d{17}[\dX])(?!\d)")
 _GROUPED_TELEPHONE = re.compile(r"(?<!\d)\(?\d{3}\)?[ .-]\d{3}-\d{4}(?!\d)")
 
 
@@ -32,8 +32,8 @@ def is_personal(cell: Cell) -> bool:
     text = spelled(cell)
     if not isinstance(cell, str) and not text.isdigit():
         return False
-    compact = _compact(text.replace(".", "_") if text.count(".") == 1 and text.isascii() else text)
-    return bool(_ANY_PLATE.search(compact) or _TELEPHONE.search(compact) or _GROUPED_TELEPHONE.search(text))
+    digits = re.sub(r"[ \-()]", "", folded(text).upper())
+    return bool(_ANY_PLATE.search(_compact(text)) or _TELEPHONE.search(digits) or _GROUPED_TELEPHONE.search(text))
 
 
 def _compact(text: str) -> str:

@@ -21,7 +21,7 @@ class Boundary:
     whitening: Doubles  # (features, features): distances are Euclidean after `rows @ whitening`
     vectors: Doubles  # (vectors, features), before whitening
     gammas: Doubles  # (vectors,)
-    weights: Doubles  # (vectors,), which sum to 1
+    weights: Doubles  # (vectors,)
 
     def __post_init__(self) -> None:
         require_shape("vectors", self.vectors, None, None)

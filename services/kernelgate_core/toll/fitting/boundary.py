@@ -61,7 +61,9 @@ def fit_boundary(rows: Doubles) -> Boundary:
     usual = _reach(distances, _NEIGHBOUR).mean()
     svm = one_class(rows, metric, distances, _SHARPNESS / usual, NU)[0]
     own = _reach(np.asarray(squared_distances(svm.vectors @ metric, rows @ metric), np.float64), _NEIGHBOUR)
-    return replace(svm, gammas=_SHARPNESS / (_LOCALITY * own + (1 - _LOCALITY) * usual))
+    gammas = _SHARPNESS / (_LOCALITY * own + (1 - _LOCALITY) * usual)
+    # A kernel covers about as many rows in any fit, so a count of rows, unlike a share, is alike in the folds' fits.
+    return replace(svm, gammas=gammas, weights=svm.weights * len(rows))
 
 
 def fit_clusters(rows: Doubles, seed: int) -> Clusters:

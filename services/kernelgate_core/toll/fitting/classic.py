@@ -11,6 +11,7 @@ from kernelgate_core.run import Progress, Run
 from kernelgate_core.search.loop import Fitness, search
 from kernelgate_core.svm import scaling
 from kernelgate_core.svm.fitting.folds import splits
+from kernelgate_core.svm.kernels import squared_distances
 from kernelgate_core.toll.boundary import Boundary
 from kernelgate_core.toll.classic import Classic, schema_parts
 from kernelgate_core.toll.digits import digits
@@ -25,6 +26,7 @@ _KEPT_CONTRIBUTION = 0.95
 _SHRINKAGE = 1e-3
 _MAX_NU = 0.1
 _ALPHA, _BETA = 0.6, 0.4
+_MIN_FRAUDS = 5
 _SEARCH_ROWS = 1000
 _SVM_ROWS = 2000
 
@@ -85,8 +87,8 @@ def tune(normal: Doubles, frauds: Doubles, run: Run) -> Tuned:
     """Search for the best α·Sp + β·Acc, on a third of the normal rows and as much weight of abnormal ones."""
     generator = np.random.default_rng(run.options.seed)
     held, train = np.split(generator.permutation(normal), [len(normal) // 3])
-    abnormal = frauds if len(frauds) >= 5 else _swapped(normal, generator)
     metric = whitening(train, _SHRINKAGE)
+    abnormal = frauds if len(frauds) >= _MIN_FRAUDS else _generated(train, held, metric, generator)
     distances = distances_among(train, metric)
 
     def fitness(point: Doubles) -> Fitness:
@@ -113,11 +115,16 @@ def _gamma(sigma: float, features: int) -> float:
     return 1 / (sigma**2 * 2 * features)
 
 
-def _swapped(rows: Doubles, generator: np.random.Generator) -> Doubles:
-    """Abnormal rows for want of known ones: half with cells swapped between rows, half uniform over a wider box."""
-    low, high = rows.min(axis=0), rows.max(axis=0)
+def _generated(train: Doubles, held: Doubles, metric: Doubles, generator: np.random.Generator) -> Doubles:
+    """Abnormal rows for want of known ones: cells swapped between rows, and uniform draws from a wider box.
+
+    Those that land among the normal rows are left out, or else the best fitness would come from rejecting everything.
+    """
+    low, high = train.min(axis=0), train.max(axis=0)
     margin = (high - low) / 4
-    return np.vstack([generator.permuted(rows, axis=0), generator.uniform(low - margin, high + margin, rows.shape)])
+    rows = np.vstack([generator.permuted(train, axis=0), generator.uniform(low - margin, high + margin, train.shape)])
+    made, real = (squared_distances(some @ metric, train @ metric).min(axis=1) for some in (rows, held))
+    return np.asarray(rows[made >= min(np.quantile(real, 0.95), made.max())])
 
 
 def _varies(column: Doubles) -> bool:
