@@ -5,8 +5,8 @@ import queue
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
 import grpc
@@ -45,18 +45,18 @@ class Transport(ABC):
         self, method: "grpc.StreamUnaryMultiCallable[Request, Response]", requests: Iterator[Request]
     ) -> Response:
         with self.translating():
-            response: Response = await self.settle(self._start_long(method, requests))
+            response: Response = await self.settle(await self._start_long(method, requests))
             return response
 
     async def download(self, method: Callable[..., Any], request: object) -> AsyncGenerator[Any]:
         """The responses of a method that streams them."""
-        call = self._start_long(method, request)
-        try:
-            with self.translating():
+        with self.translating():
+            call = await self._start_long(method, request)
+            try:
                 while (response := await self._read(call)) is not grpc.aio.EOF:
                     yield response
-        finally:
-            call.cancel()
+            finally:
+                call.cancel()
 
     @contextmanager
     def translating(self) -> Iterator[None]:
@@ -72,7 +72,7 @@ class Transport(ABC):
             raise UnavailableError(f"The stream to {self.peer} was closed.")
         return response
 
-    def _start_long(self, method: Callable[..., Any], request: object) -> Any:
+    async def _start_long(self, method: Callable[..., Any], request: object) -> Any:
         return method(request, timeout=self.timeout * LONG_CALL_FACTOR, metadata=self.metadata)
 
     @abstractmethod
@@ -119,6 +119,18 @@ class Asyncio(Transport):
 
     async def settle(self, outcome: Any) -> Any:
         return await outcome
+
+    async def _start_long(self, method: Callable[..., Any], request: object) -> Any:
+        if not isinstance(request, Iterator):
+            return await super()._start_long(method, request)
+
+        async def requests() -> AsyncIterator[Any]:
+            for each in request:
+                yield each
+
+        call = await super()._start_long(method, None)
+        await write_all(call, requests())
+        return call
 
     async def _read(self, call: Any) -> Any:
         return await call.read()
@@ -176,10 +188,31 @@ class _AsyncioDuplex:
         self._call.cancel()
 
 
-async def write_and_read(call: Any, request: object) -> Any:
-    """One exchange on an asyncio stream. If the stream has ended, reading gives the reason, which writing does not."""
-    try:
-        await call.write(request)
-    except asyncio.InvalidStateError:
+async def write_and_read(call: Any, request: Any) -> Any:
+    """One exchange on an asyncio stream. If the stream has ended, reading gives the reason."""
+    if not await _write(call, request):
         await call.code()
     return await call.read()
+
+
+async def write_all(call: Any, requests: AsyncIterator[Any]) -> None:
+    """Stops early if the service has answered already. Reading then gives that answer."""
+    try:
+        async for request in requests:
+            if not await _write(call, request):
+                return
+        with suppress(grpc.aio.InternalError):
+            await call.done_writing()
+    except BaseException:
+        call.cancel()
+        raise
+
+
+async def _write(call: Any, request: Any) -> bool:
+    """False if the call has ended. If it ends during `call.write`, grpcio replaces its true status with INTERNAL."""
+    await call.wait_for_connection()
+    with suppress(grpc.aio.InternalError):
+        if not call.done():
+            await call._cython_call.send_serialized_message(request.SerializeToString())
+            return True
+    return False

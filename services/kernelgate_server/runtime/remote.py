@@ -1,6 +1,5 @@
 """An inner service in another process, behind the same methods as its servicer."""
 
-import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
@@ -14,7 +13,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from kernelgate.channel import bearer
 from kernelgate.errors import AuthenticationError, UnavailableError, translate
-from kernelgate.transport import write_and_read
+from kernelgate.transport import write_all, write_and_read
 from kernelgate_server.runtime.call import REQUEST_ID_KEY, current_call
 from kernelgate_server.runtime.rpc import shape_of
 
@@ -56,12 +55,12 @@ class Remote:
 
     async def _upload(self, stub: Any, requests: AsyncIterator[Any]) -> Any:
         with self._calling(stub) as call:
-            await _write_all(call, requests)
+            await write_all(call, requests)
             return await call
 
     async def _upload_and_download(self, stub: Any, requests: AsyncIterator[Any]) -> AsyncIterator[Any]:
         with self._calling(stub) as call:
-            await _write_all(call, requests)
+            await write_all(call, requests)
             while (response := await call.read()) is not grpc.aio.EOF:
                 yield response
 
@@ -90,12 +89,3 @@ class Remote:
             raise error from None
         finally:
             call.cancel()
-
-
-async def _write_all(call: Any, requests: AsyncIterator[Any]) -> None:
-    try:
-        async for request in requests:
-            await call.write(request)
-        await call.done_writing()
-    except asyncio.InvalidStateError:
-        pass  # the service has answered already, and reading gives that answer
