@@ -75,6 +75,16 @@ class Load:
         wait_for(lambda: self.failures or all(map(int.__ge__, map(len, self.answers), goals)), "more answers")
         assert not self.failures, Counter(self.failures)
 
+    def stall(self):
+        """Waits until some caller has gone without an answer for ten of its pauses."""
+
+        def is_stuck():
+            before = list(map(len, self.answers))
+            time.sleep(10 * self._pause)
+            return any(map(int.__eq__, before, map(len, self.answers)))
+
+        wait_for(is_stuck, "a call to be held up")
+
     def until(self, answer):
         wait_for(lambda: self.failures or all(answers[-1:] == [answer] for answers in self.answers), answer)
         self.more()

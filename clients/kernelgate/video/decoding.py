@@ -37,7 +37,12 @@ def is_url(source: str) -> bool:
 
 def redacted(source: str) -> str:
     """The source as it may be shown. Cameras take passwords before the host, in the query and even in the path."""
-    return re.sub(r"://(?:.*@)?([^/?#]*).*", r"://\1", source, flags=re.DOTALL)
+    if not is_url(source):
+        return source
+    scheme, _, rest = source.partition("://")
+    authority, *others = re.split(r"[/?#]", rest)
+    unclear = any("@" in part for part in others)  # either side of that "@" could be part of a password
+    return f"{scheme}://{'...' if unclear else authority.rpartition('@')[2]}"
 
 
 def open_video(source: str) -> InputContainer:

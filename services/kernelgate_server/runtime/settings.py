@@ -49,7 +49,18 @@ def _is_loopback(address: str) -> bool:
         return host == "localhost"
 
 
+def token_list(secret: SecretStr) -> list[str]:
+    return [token.strip() for token in secret.get_secret_value().split(",") if token.strip()]
+
+
+def _tokens(secret: SecretStr) -> SecretStr:
+    if not all(token.isascii() and token.isprintable() for token in token_list(secret)):
+        raise ValueError("a token has printable ASCII characters only")
+    return secret
+
+
 Address = Annotated[str, AfterValidator(_address)]
+Tokens = Annotated[SecretStr, AfterValidator(_tokens)]
 _NO_SECRET = SecretStr("")
 
 
@@ -105,11 +116,11 @@ class Settings(BaseSettings):
     """Its private key."""
     inner_ca: FilePath | None = None
     """The PEM certificates by which the gateway trusts the inner services, which it then dials with TLS."""
-    predict_token: SecretStr = _NO_SECRET
+    predict_token: Tokens = _NO_SECRET
     """The token that may predict and list models. Give several, with commas, while you replace one."""
-    manage_token: SecretStr = _NO_SECRET
+    manage_token: Tokens = _NO_SECRET
     """The token, or tokens, that may also train and change models."""
-    inner_token: SecretStr = _NO_SECRET
+    inner_token: Tokens = _NO_SECRET
     """The token, or tokens, that inner services demand. The gateway sends the first."""
     insecure: bool = False
     """Listen beyond loopback without TLS and a token."""
@@ -144,6 +155,9 @@ class Settings(BaseSettings):
                 f"listening on {self.address} needs --tls-cert, --tls-key and "
                 f"{_PREFIX}{'MANAGE' if public else 'INNER'}_TOKEN, or else --insecure"
             )
+        guarded = token_list(self.predict_token) or token_list(self.manage_token)
+        if guarded and not (self.service == "all" or token_list(self.inner_token) or self.insecure):
+            raise ValueError(f"without {_PREFIX}INNER_TOKEN, callers could go around the gateway and its tokens")
         return self
 
     @property
@@ -169,10 +183,6 @@ class Settings(BaseSettings):
 
     def _usual(self, first_port: int) -> str:
         return f"127.0.0.1:{first_port + (0 if self.service == 'all' else SERVICES.index(self.service))}"
-
-
-def token_list(secret: SecretStr) -> list[str]:
-    return [token.strip() for token in secret.get_secret_value().split(",") if token.strip()]
 
 
 def read_settings(arguments: Sequence[str]) -> Settings:
