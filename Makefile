@@ -1,9 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-STUB_ROOT := clients
+STUB_ROOT := .
+SDK_STUBS := clients/kernelgate/v1
+GATEWAY := services/kernelgate_server/gateway
+PROTOC := PATH="$(CURDIR)/.venv-stubs/bin:$$PATH" python -m grpc_tools.protoc -Iprotos
 
-.PHONY: demo test test-cluster test-image check stubs format
+.PHONY: demo bench test test-cluster test-image check stubs format
 
 demo: .venv/server  ## Train the four workloads and write a page of their answers
 	$(BIN)/kernelgate demo
@@ -19,6 +22,10 @@ test-image: .venv/dev  ## Build the image on a bare Debian and get an answer fro
 	tests/cluster/install.sh
 	$(BIN)/pytest -m image
 
+bench: .venv/dev  ## Install the peers, and time Kernelgate beside them
+	$(BIN)/python $(PIP_INSTALL) --editable ".[server,dev,bench]"
+	$(BIN)/python -m benchmarks $(ONLY)
+
 check: .venv/dev .venv-stubs/ready  ## Lint, check types and imports, and fail on stale stubs
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -27,14 +34,15 @@ check: .venv/dev .venv-stubs/ready  ## Lint, check types and imports, and fail o
 	$(BIN)/buf lint protos
 	$(BIN)/buf format --diff --exit-code protos
 	$(MAKE) --no-print-directory stubs STUB_ROOT=build/stubs
-	diff --recursive --exclude=__pycache__ build/stubs/kernelgate/v1 clients/kernelgate/v1
+	diff --recursive --exclude=__pycache__ build/stubs/$(SDK_STUBS) $(SDK_STUBS)
+	diff --recursive --exclude=__pycache__ build/stubs/$(GATEWAY)/inference $(GATEWAY)/inference
 
 stubs: .venv-stubs/ready  ## Generate the Python stubs from the protos
-	rm -rf $(STUB_ROOT)/kernelgate/v1 && mkdir -p $(STUB_ROOT)/kernelgate/v1
-	touch $(STUB_ROOT)/kernelgate/v1/__init__.py
-	PATH="$(CURDIR)/.venv-stubs/bin:$$PATH" python -m grpc_tools.protoc -Iprotos protos/kernelgate/v1/*.proto \
-		--python_out=$(STUB_ROOT) --grpc_python_out=$(STUB_ROOT) \
-		--mypy_out=quiet:$(STUB_ROOT) --mypy_grpc_out=quiet:$(STUB_ROOT)
+	for folder in $(STUB_ROOT)/$(SDK_STUBS) $(STUB_ROOT)/$(GATEWAY)/inference; do \
+		mkdir -p $$folder && rm -f $$folder/*_pb2* && touch $$folder/__init__.py; done
+	$(PROTOC) protos/kernelgate/v1/*.proto --python_out=$(STUB_ROOT)/clients --mypy_out=quiet:$(STUB_ROOT)/clients \
+		--grpc_python_out=$(STUB_ROOT)/clients --mypy_grpc_out=quiet:$(STUB_ROOT)/clients
+	$(PROTOC) protos/inference/*.proto --python_out=$(STUB_ROOT)/$(GATEWAY) --mypy_out=quiet:$(STUB_ROOT)/$(GATEWAY)
 
 format: .venv/dev  ## Format the code and the protos
 	$(BIN)/ruff check --fix-only --quiet

@@ -11,5 +11,6 @@ lint:
       - kernelgate/v1/texture.proto
       - kernelgate/v1/toll.proto
       - kernelgate/v1/trainer.proto
+    PACKAGE_VERSION_SUFFIX: [inference]  # the protocol fixes the name
     RPC_REQUEST_STANDARD_NAME: [kernelgate/v1/table.proto]
     RPC_RESPONSE_STANDARD_NAME: [kernelgate/v1/table.proto]

@@ -52,8 +52,6 @@ def check_options(name: str, options: Options) -> None:
         raise InputError(
             f"The budget is above 0 and at most {MAX_BUDGET_SECONDS:,} seconds, not {options.budget_seconds:g}."
         )
-    if not 0 < options.inspect_rate < 1:
-        raise InputError(f"The inspect rate is a share between 0 and 1, such as 0.05, not {options.inspect_rate:g}.")
     algorithm_named(options.optimizer)
     kernel_names(options.kernel)
 

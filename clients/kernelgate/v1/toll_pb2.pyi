@@ -115,7 +115,7 @@ class ScreenResponse(_message.Message):
 
     @_builtins.property
     def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """Each record's score; a higher one is more unusual. Meaningless for a record that cannot be scored."""
+        """Each record's score; a higher one is more unusual. NaN for a record that cannot be scored."""
 
     @_builtins.property
     def percentiles(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kernelgate.errors import InputError
 from kernelgate.v1 import anomaly_pb2, toll_pb2
 from kernelgate_core.arrays import Doubles, Reals
 from kernelgate_core.rehearsal import rehearse_toll
@@ -33,8 +32,6 @@ class Anomaly:
         loaded = (await self._models.get(request.model)).require(TASKS)
         model: TollModel = loaded.model
         rate = request.inspect_rate if request.HasField("inspect_rate") else None
-        if rate is not None and not 0 < rate < 1:
-            raise InputError(f"The inspect rate is a share between 0 and 1, such as 0.05, not {rate:g}.")
         encoded = await encode_records(model, request, self._workers)
         scores = await self._batcher.submit(loaded, encoded.rows)
         return await self._workers.run(
@@ -48,13 +45,16 @@ class Anomaly:
 
 def _response(loaded: Loaded, screening: "Screening") -> toll_pb2.ScreenResponse:
     verdicts = np.where(screening.inspect, toll_pb2.TOLL_VERDICT_INSPECT, toll_pb2.TOLL_VERDICT_PASS)
-    verdicts[screening.unscorable] = toll_pb2.TOLL_VERDICT_CANNOT_SCORE
+    scores, percentiles = screening.scores, screening.percentiles
+    if (unscorable := screening.unscorable).any():
+        verdicts[unscorable] = toll_pb2.TOLL_VERDICT_CANNOT_SCORE
+        scores, percentiles = np.where(unscorable, np.nan, (scores, percentiles))
     return toll_pb2.ScreenResponse(
         model=loaded.name,
         version=loaded.version,
         verdicts=verdicts.tolist(),
-        scores=screening.scores.tolist(),
-        percentiles=screening.percentiles.tolist(),
+        scores=scores.tolist(),
+        percentiles=percentiles.tolist(),
         reasons=[
             toll_pb2.Reason(row=row, column=reason.column, seen=reason.seen, expected=reason.expected, text=reason.text)
             for row, reasons in screening.reasons.items()

@@ -9,9 +9,9 @@ from kernelgate_core.tasks import TASKS
 from kernelgate_server.gateway.camera import Camera
 from kernelgate_server.gateway.fire import Fire
 from kernelgate_server.gateway.inference import inference_pb2
-from kernelgate_server.gateway.open_inference import OpenInference
 from kernelgate_server.gateway.jobs import Jobs
 from kernelgate_server.gateway.models import Models
+from kernelgate_server.gateway.open_inference import OpenInference
 from kernelgate_server.gateway.peers import Peers, remote_peers
 from kernelgate_server.gateway.routes import Routes
 from kernelgate_server.gateway.table import Table

@@ -5,7 +5,7 @@ from kernelgate.v1.toll_pb2 import ScreenRequest, ScreenResponse, TollVerdict
 from kernelgate_server.gateway.outcomes import count_outcomes, note_percentiles
 from kernelgate_server.gateway.routes import Routes
 
-_VERDICTS = enum_names(TollVerdict.DESCRIPTOR)
+VERDICTS = enum_names(TollVerdict.DESCRIPTOR)
 
 
 class Toll:
@@ -16,6 +16,6 @@ class Toll:
         loaded = await self._routes.catalog.resolve(request.model, "toll")
         request.model = loaded.reference
         response = await self._routes.peers.anomaly.Screen(request)
-        count_outcomes(loaded, [_VERDICTS[verdict] for verdict in response.verdicts[:]])
+        count_outcomes(loaded, [VERDICTS[verdict] for verdict in response.verdicts[:]])
         note_percentiles(loaded, response.percentiles)
         return response

@@ -14,6 +14,7 @@ from kernelgate_server.store.versions import Versions
 class Resources:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.ready = False  # what health checks say
         self.workers = Workers(settings.workers or cpu_count())  # joblib's count heeds the container's quota
         self.streams = Streams()
         self.bucket = Bucket(settings.store_location, metrics.STORE_FAILURES.inc)
