@@ -22,6 +22,7 @@ _CHANNEL_EDGE = _bins(5, 14, 35, 80)
 
 _COLOURS, _FLAME_COLOURS, _EDGED_COLOURS = 12 * 4 * 4, 6 * 8 * 4, 6 * 4 * 6
 _CHANNEL_EDGES, _GRAINS = 5 * 5 * 5, 5 * 6 * 3
+APPEARANCE_WEIGHTS = (0.8, 0.8, 0.8, 1.0, 1.0, 1.3, 1.0, 1.4, 1.2)  # texture is a surer cue than colour
 APPEARANCE_BLOCKS = (_COLOURS, _FLAME_COLOURS, _EDGED_COLOURS, *[_CHANNEL_EDGES] * 2, *[_GRAINS] * 2, *[LBP_BINS] * 2)
 
 

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints
+from kernelgate_core.fire.appearance import APPEARANCE_WEIGHTS
 from kernelgate_core.fire.fitting.photos import Photos
 from kernelgate_core.fire.model import CLASSES, FIRE
 from kernelgate_core.fire.recipe import STRENGTH, Recipe
@@ -20,7 +21,7 @@ from kernelgate_core.svm.machine import kernel_machine
 MAX_ROWS = 8000
 
 _WEAKEST_FLAME = 0.1  # of the photo's strongest region
-_SHAPE_WEIGHT = 0.5  # beside 1 for each histogram
+_SHAPE_WEIGHT = 0.5  # beside about 1 for each histogram
 
 
 def region_examples(photos: Photos, seed: int) -> Examples:
@@ -44,7 +45,7 @@ def region_examples(photos: Photos, seed: int) -> Examples:
 def fit_regions(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
     if not recipe.appearance:
         return fit_classifier(examples, scaling.standard(examples.rows), run)
-    weights = [_SHAPE_WEIGHT] + [1.0] * (len(recipe.blocks) - 1)
+    weights = (_SHAPE_WEIGHT, *APPEARANCE_WEIGHTS)
     return fit_classifier(examples, scaling.by_blocks(examples.rows, recipe.blocks, weights), run)
 
 
