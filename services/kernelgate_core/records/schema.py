@@ -13,6 +13,7 @@ from kernelgate_core.records.column import EMPTY, FIRST_LEVEL, Column, Kind
 from kernelgate_core.records.columns import Cells, Records, find_columns, row_count
 from kernelgate_core.records.times import DAY, HOUR
 
+LARGEST = 1e30  # its square is a double, and it is a float32
 _HOURS = tuple(f"{hour:02}:00–{hour:02}:59" for hour in range(24))
 
 
@@ -114,7 +115,7 @@ class Schema:
         rows, derived = row_count(records), len(self.spans) + len(self.clocks)
         read = [column.read(its) for column, its in zip(self.columns, cells, strict=True)]
         values = np.array(read + read[:1] * derived, np.float64).reshape(len(read) + derived, rows)
-        problems = self._unreadable(values[: len(read)], cells) if np.isinf(values).any() else {}
+        problems = self._unreadable(values[: len(read)], cells) if _any_huge(values) else {}
         for place, span in enumerate(self.spans, len(read)):
             values[place] = span.seconds(values)
         for place, column in enumerate(self.clocks, len(read) + len(self.spans)):
@@ -123,20 +124,20 @@ class Schema:
         return Values(values[amounts].T, values[codes].T.astype(np.int64), problems, cells)
 
     def read_matrix(self, matrix: Reals) -> Values:
-        """Read rows of numbers in the order of the columns. The matrix is not copied unless it has an infinity."""
+        """Read rows of numbers in the order of the columns. The matrix is not copied unless it has a huge value."""
         if not self.numeric:
             raise InputError("The model has columns that are not amounts, so it takes named columns, not a matrix.")
         if matrix.ndim != 2 or matrix.shape[1] != len(self.columns):
             raise InputError(f"The matrix has the shape {matrix.shape}; the model takes {len(self.columns)} columns.")
         cells: Sequence[Cells] = matrix.T  # type: ignore[assignment]
         problems = {}
-        if np.isinf(matrix).any():
+        if _any_huge(matrix):
             matrix = matrix.copy()
             problems = self._unreadable(matrix.T, cells)
         return Values(matrix, np.empty((len(matrix), 0), np.int64), problems, cells)
 
     def _unreadable(self, values: Reals, cells: Sequence[Cells]) -> dict[int, Problem]:
-        """Name each row's first unreadable cell, and make all of them missing in `values`."""
+        """Name each row's first unreadable cell, and make all of them missing in `values`. Cut off huge ones."""
         bad, problems = np.isinf(values), {}
         rows = np.flatnonzero(bad.any(axis=0))
         for row, place in zip(rows.tolist(), bad[:, rows].argmax(axis=0).tolist(), strict=True):
@@ -144,6 +145,7 @@ class Schema:
             expected = "a time such as 2024-11-03 07:59" if column.kind == "time" else "a number such as 1234.5"
             problems[row] = Problem(column.name, shown(cells[place][row]), expected)
         values[bad] = np.nan
+        values.clip(-LARGEST, LARGEST, out=values)
         return problems
 
     def _places(self, *kinds: Kind) -> list[int]:
@@ -157,6 +159,10 @@ class Schema:
             np.array([*self._places("amount"), *range(spans, hours)], np.int64),
             np.array([*self._places("category", "plate"), *range(hours, hours + len(self.clocks))], np.int64),
         )
+
+
+def _any_huge(values: Reals) -> bool:
+    return bool(np.count_nonzero(np.abs(values) > LARGEST))
 
 
 def numeric_schema(names: Sequence[str]) -> Schema:

@@ -10,6 +10,7 @@ from kernelgate_core.records.cells import spelled
 from kernelgate_core.records.column import FIRST_LEVEL, Column
 from kernelgate_core.records.columns import Cells, as_list
 from kernelgate_core.records.plates import ENDINGS, LONGEST_PLATE, PROVINCES, plate
+from kernelgate_core.records.schema import LARGEST
 from kernelgate_core.records.times import DAY, HOUR
 
 _ID_LENGTH = 12  # the last characters of an id
@@ -43,8 +44,8 @@ def _parts(column: Column, cells: Cells) -> Doubles:
     if column.kind == "identifier":
         ids = [spelled(cell).upper().lstrip("0")[-_ID_LENGTH:].rjust(_ID_LENGTH, "0") for cell in as_list(cells)]
         return np.array(list(map(_characters, ids)), np.float64).reshape(-1, _ID_LENGTH)
-    values = np.array(column.read(cells), np.float64)
-    values[np.isinf(values)] = np.nan
+    values = np.asarray(column.read(cells), np.float64)
+    values = np.where(np.isinf(values), np.nan, values.clip(-LARGEST, LARGEST))
     if column.kind == "category":  # numbered from the commonest, with 0 for an empty or unknown one
         return np.maximum(values - FIRST_LEVEL + 1, 0)
     return _time_parts(values) if column.kind == "time" else values

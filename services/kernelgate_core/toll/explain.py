@@ -17,6 +17,8 @@ from kernelgate_core.toll.relations import Relations
 _RANGE = 2.5  # the expected range is this many leeways to each side; it holds 99% of a Gaussian
 _RARE = 0.05
 _NEIGHBOURS = 8
+_CLEARLY = 0.1  # spreads beyond a range
+_LAST_RESORTS = {True: " from the most similar records", False: " of two records in three"}
 _NAMED = 3
 _PULL = 0.3  # a partial correlation, or a category's shifts in spreads, that is worth naming
 
@@ -47,14 +49,23 @@ class Explainer:
         if self.boundary is None:
             return [TOGETHER] * len(rows)
         low, high = self.boundary.neighbours(deviations, _NEIGHBOURS)
-        outside = np.where(np.isnan(values.amounts[rows]), -np.inf, np.maximum(low - deviations, deviations - high))
+        known = ~np.isnan(values.amounts[rows])
+        outside = np.where(known, np.maximum(low - deviations, deviations - high), 0)
+        lonely = outside.max(axis=1, keepdims=True) > _CLEARLY
+        # Failing that, the amount that fits worst, against the range that holds two thirds of a Gaussian.
+        misfits, leeway = self.relations.misfits(deviations), self.relations.leeway
+        low = np.where(lonely, low, deviations - (misfits + 1) * leeway)
+        high = np.where(lonely, high, deviations - (misfits - 1) * leeway)
+        outside = np.where(lonely, outside, (np.abs(misfits) - 1) * known)
         amounts, each = outside.argmax(axis=1), np.arange(len(rows))
         ranges = self._ranges(values, rows, amounts, low[each, amounts], high[each, amounts])
         return [
-            reasons.out_of_range(self.schema.amounts[amount], value, lowest, highest, " from the most similar records")
-            if not lowest <= value <= highest and np.isfinite(value)
+            reasons.out_of_range(self.schema.amounts[amount], value, low, high, _LAST_RESORTS[alone])
+            if clear
             else TOGETHER
-            for amount, value, lowest, highest in ranges
+            for (amount, value, low, high), alone, clear in zip(
+                ranges, lonely[:, 0].tolist(), outside[each, amounts] > _CLEARLY, strict=True
+            )
         ]
 
     def _misfits(self, values: Values, rows: Ints, deviations: Doubles) -> Iterator[Finding]:
@@ -75,8 +86,7 @@ class Explainer:
             ranges = self._ranges(
                 values, rows[places], amounts, predicted - _RANGE * leeway, predicted + _RANGE * leeway
             )
-            for place, misfit, (amount, *numbers) in zip(places.tolist(), worst.tolist(), ranges, strict=True):
-                value, low, high = numbers
+            for place, misfit, (amount, value, low, high) in zip(places.tolist(), worst.tolist(), ranges, strict=True):
                 reason = reasons.out_of_range(self.schema.amounts[amount], value, low, high, self.givens[amount])
                 yield place, misfit**2 / 2, reason
 
@@ -101,7 +111,7 @@ class Explainer:
         # With no amounts, a record can only have been picked for its rarest value.
         rarest = chances == chances.min(axis=1, keepdims=True, initial=1)
         for place, key in np.argwhere(
-            (chances < _RARE) | (rarest & (chances < 1 / 2) & (self.boundary is None))
+            (chances < _RARE) | (rarest & (chances < 0.999) & (self.boundary is None))
         ).tolist():
             *others, category = lookup.keys.all[key]
             row, code, start, context = int(rows[place]), codes[place, category], lookup.keys.starts[key], ""

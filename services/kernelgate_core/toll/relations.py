@@ -9,7 +9,6 @@ from kernelgate_core.arrays import Doubles, Flags, Ints, Reals, require_shape
 from kernelgate_core.toll.lookup import Lookup
 
 FARTHEST = 1e9  # deviations are cut off here at the latest, so that no square overflows
-_HUGE = 1e150
 _SOLVED_AT_ONCE = 1 << 20  # matrix entries
 
 
@@ -23,9 +22,7 @@ class Scale:
         require_shape("knees", self.knees, None)
 
     def apply(self, amounts: Reals) -> Doubles:
-        scaled = np.minimum(amounts, _HUGE, dtype=np.float64)
-        np.maximum(scaled, -_HUGE, out=scaled)
-        scaled /= self._divisors
+        scaled = amounts / self._divisors
         return np.arcsinh(scaled, out=scaled, where=self._logs)
 
     def undo(self, scaled: Doubles, amounts: Ints) -> Doubles:

@@ -36,7 +36,7 @@ def find_spans(times: Mapping[int, Doubles]) -> tuple[Span, ...]:
         # A date alone has no time of day to compare, and the hours of an export of one day barely correlate.
         comparable = not wraps or ((a % DAY).any() and (b % DAY).any())
         if comparable and (wraps or _rank_correlation(a, b) > _TOGETHER or np.quantile(np.abs(gap), 0.9) < DAY):
-            start, end = (first, second) if np.median(gap) >= 0 else (second, first)
+            start, end = (first, second) if np.sign(gap).sum() >= 0 else (second, first)
             candidates.append((wraps, float(np.ptp(np.quantile(gap, [0.1, 0.9]))), start, end))
     family, spans = {instant: instant for instant in instants}, []
     for wraps, _, start, end in sorted(candidates):

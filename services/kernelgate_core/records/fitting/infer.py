@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse, islice
 from typing import cast
 
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints
 from kernelgate_core.errors import InputError
+from kernelgate_core.records.cells import is_missing
 from kernelgate_core.records.column import Column, Kind
-from kernelgate_core.records.columns import Records, find_columns, listing
+from kernelgate_core.records.columns import Cells, Records, as_list, find_columns, listing
 from kernelgate_core.records.fitting import calendar
 from kernelgate_core.records.fitting.kinds import judge, levels_of
 from kernelgate_core.records.plates import is_personal
@@ -41,7 +43,7 @@ def infer_columns(
             continue
         column = judge(name, cells)
         if name in chosen:
-            _refuse_personal(column, chosen[name], [*cells[:200], *lists.get(name, ())], lists.get(name, ()))
+            _refuse_personal(column, chosen[name], cells, lists.get(name, ()))
             column = replace(column, kind=cast("Kind", chosen[name]))
         elif column.kind == "amount" and calendar.is_excel_time(np.asarray(column.read(cells))):
             column = replace(column, kind="time")
@@ -111,12 +113,13 @@ def unreadable_note(values: Values, rows: Ints) -> list[str]:
     return [f"Left out for an unreadable cell: {count}; {first}."]
 
 
-def _refuse_personal(judged: Column, kind: str, cells: Sequence[str | float], listed: Sequence[str]) -> None:
-    personal = judged.kind in ("plate", "identifier") and sum(map(is_personal, cells)) > len(cells) / 2
-    if (personal and kind == "category") or any(map(is_personal, listed)):
+def _refuse_personal(judged: Column, kind: str, cells: Cells, listed: Sequence[str]) -> None:
+    present = list(islice(filterfalse(is_missing, as_list(cells)), 200))
+    personal = judged.kind in ("plate", "identifier") and sum(map(is_personal, present)) > len(present) / 2
+    if (personal and kind in ("amount", "category")) or any(map(is_personal, listed)):
         raise InputError(
             f"'{judged.name}' holds plates or telephone numbers, which no model may store; "
-            "it cannot be a category or have a list of allowed values."
+            "it cannot be an amount or a category, or have a list of allowed values."
         )
 
 

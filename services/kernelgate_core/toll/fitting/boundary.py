@@ -66,8 +66,9 @@ def fit_boundary(rows: Doubles) -> Boundary:
     return replace(svm, gammas=gammas, weights=svm.weights * len(rows))
 
 
-def fit_clusters(rows: Doubles, seed: int) -> Clusters:
-    count, features = rows.shape
+def fit_clusters(rows: Doubles, count: int, seed: int) -> Clusters:
+    """The settings suit `count` rows. It is the same for every fold's fit, so that their distances are comparable."""
+    features = rows.shape[1]
     clusters = int(np.clip(count // (5 * features + 20), 1, _MAX_CLUSTERS))
     fuzz = _FUZZ + min(1, (features / count) ** 2)
     mixture = GaussianMixture(clusters, reg_covar=fuzz, max_iter=25, init_params="k-means++", random_state=seed % 2**32)

@@ -66,7 +66,7 @@ def _fit_measures(history: History, rows: Ints, resemble: bool, seed: int) -> Me
     views = None
     if usual.size:
         usual = usual[in_company(usual)]
-        views = fit_boundary(usual), fit_clusters(usual, seed)
+        views = fit_boundary(usual), fit_clusters(usual, min(_SVM_ROWS, int((~history.frauds).sum())), seed)
     if not resemble:
         return Measures(relations, views)
     some = sample_rows(frauds.astype(np.int64), _SVM_ROWS, seed)
