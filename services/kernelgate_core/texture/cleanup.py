@@ -8,12 +8,15 @@ import numpy as np
 
 from kernelgate_core.arrays import Bytes, Flags, Floats
 from kernelgate_core.texture.descriptor import View
-from kernelgate_core.texture.filters import blur_each, enlarge
+from kernelgate_core.texture.filters import blur, blur_each, enlarge
 from kernelgate_core.texture.objects import Objects
 
+MOST_LOG_ODDS = 10
 _WIDEST = 4.0  # cells; a tile's halo allows for no more
 _ROUNDS = 5
 _SHARPNESS = 8
+_PEAK_REACH, _CLEAR_PEAK = 24, 2.0  # cells; log-odds
+_EVIDENCE = np.log(np.arange(0.5, 256) / np.arange(255.5, 0, -1)).clip(0) ** 2  # squared log-odds, by confidence
 _FAINTEST_EDGE = 0.05  # of the intensity window
 
 
@@ -33,6 +36,7 @@ class Cleanup:
     edges: float = 0  # the width within which a border moves to an edge in the image
     # With two classes, whole objects of the class `target` are put right too.
     target: int = 0
+    peak_share: float = 0  # near a clear object, the threshold rises by this share of its peak log-odds
     largest_hole: int = 0  # pixels
     smallest_object: int = 0  # pixels
     weakest_object: float = 0  # its summed evidence, as a share of that of the image's strongest object
@@ -40,11 +44,13 @@ class Cleanup:
     def __post_init__(self) -> None:
         if not all(0 <= width <= _WIDEST for width in (self.smoothing, self.consensus, self.edges)):
             raise ValueError(f"the widths must be between 0 and {_WIDEST}")
-        if not all(abs(odds) <= 20 for odds in self.log_odds):
-            raise ValueError("the log-odds must be between -20 and 20")
-        if self.target not in (0, 1) or not 0 <= self.weakest_object <= 1:
-            raise ValueError("the target must be 0 or 1, and the weakest object between 0 and 1")
-        if len(self.log_odds) != 2 and (self.largest_hole or self.smallest_object or self.weakest_object):
+        if not all(abs(odds) <= MOST_LOG_ODDS for odds in self.log_odds):
+            raise ValueError(f"the log-odds must be within {MOST_LOG_ODDS} of 0")
+        if self.target not in (0, 1) or not (0 <= self.weakest_object <= 1 and 0 <= self.peak_share <= 1):
+            raise ValueError("the target must be 0 or 1, and the shares between 0 and 1")
+        if len(self.log_odds) != 2 and (
+            self.peak_share or self.largest_hole or self.smallest_object or self.weakest_object
+        ):
             raise ValueError("rules for objects need two classes")
 
     def decide(self, cells: Floats, view: View, shape: tuple[int, ...]) -> Segmentation:
@@ -68,12 +74,17 @@ class Cleanup:
             evidence = np.zeros(len(objects.sizes))
             for rows, numbers in objects.numbered():
                 inside = numbers >= 0
-                evidence += np.bincount(numbers[inside], whole.confidence[rows][inside].clip(127) - 127, len(evidence))
+                evidence += np.bincount(numbers[inside], _EVIDENCE[whole.confidence[rows][inside]], len(evidence))
             weak = evidence < self.weakest_object * evidence.max(initial=0)
             _flip(whole, objects, weak | (objects.sizes < self.smallest_object))
 
     def _settle(self, cells: Floats) -> Floats:
-        own = _shares(cells * np.exp(np.array(self.log_odds, np.float32))[:, None, None])
+        own = cells * np.exp(np.array(self.log_odds, np.float32))[:, None, None]
+        if self.peak_share:
+            log_odds = blur(np.log(cells[self.target] / cells[1 - self.target]), 1)
+            peaks = np.asarray(cv2.dilate(log_odds, np.ones((2 * _PEAK_REACH + 1,) * 2, np.uint8)))
+            own[self.target] *= np.exp(-self.peak_share * (blur(peaks, _PEAK_REACH / 4) - _CLEAR_PEAK).clip(0))
+        own = _shares(own)
         own = settled = blur_each(own, self.smoothing) if self.smoothing else own
         if self.consensus:  # mean-field steps of a Potts model
             votes = _shares(np.exp(_SHARPNESS * own))

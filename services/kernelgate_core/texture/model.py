@@ -17,7 +17,8 @@ from kernelgate_core.texture.window import Window
 __all__ = ["Segmentation", "TextureModel"]
 
 # In working pixels, and multiples of 32, so that the cells and curvelets of all tiles line up.
-TILE_SIDE, HALO = 832, 96
+TILE_SIDE = 832
+_HALO, _HALO_FOR_PEAKS = 96, 160
 TILES_AT_ONCE = 3  # bounds memory, however many workers there are
 _CELLS_AT_ONCE = 2048
 
@@ -53,9 +54,9 @@ class TextureModel:
             whole.classes[tile.core] = part.classes[tile.inner]
             whole.confidence[tile.core] = part.confidence[tile.inner]
 
-        shrink = self.descriptor.shrink
+        shrink, halo = self.descriptor.shrink, _HALO_FOR_PEAKS if self.cleanup.peak_share else _HALO
         with ThreadPoolExecutor(min(workers, TILES_AT_ONCE)) as pool:
-            list(pool.map(fill, tiles(height, width, TILE_SIDE * shrink, HALO * shrink)))
+            list(pool.map(fill, tiles(height, width, TILE_SIDE * shrink, halo * shrink)))
         self.cleanup.tidy(whole)
         return whole
 

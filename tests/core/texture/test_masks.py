@@ -35,7 +35,7 @@ def test_tiles_leave_no_seams(trained, draw, request, monkeypatch):
     model, image = request.getfixturevalue(trained).model, draw(3, (61, 450))[0]
     image = (image * np.linspace(0.7, 1, 450)).astype(np.uint8)  # a window for each tile would undo this slope
     whole = model.segment(image)
-    monkeypatch.setattr(model_module, "TILE_SIDE", 320)
+    monkeypatch.setattr(model_module, "TILE_SIDE", 352)
     tiled = model.segment(image, workers=2)
     assert (whole.classes != tiled.classes).mean() < 0.002
     assert abs(whole.confidence.astype(int) - tiled.confidence).mean(axis=0).max() < 3  # of 255, in the worst column
@@ -96,6 +96,14 @@ def test_a_border_moves_to_the_edge_in_the_image():
     assert Cleanup((0, 0)).decide(cells, view, image.shape).classes[8].argmax() == 32
     assert Cleanup((0, 0), edges=2).decide(cells, view, image.shape).classes[8].argmax() == 30
     assert Cleanup((0, -1)).decide(cells, view, image.shape).classes[8].argmax() == 36
+
+
+def test_a_clear_object_is_cut_higher_than_a_faint_one():
+    x = np.arange(200, dtype=np.float32)
+    log_odds = np.tile(np.maximum(8 - abs(x - 50) / 2, 2 - abs(x - 150) / 8), (4, 1))  # each is 32 cells wide
+    cells, view = 1 / (1 + np.exp([log_odds, -log_odds])), View(np.zeros((1, 8, 400), np.float32), None, 1, 2)
+    classes = Cleanup((0, 0), target=1, peak_share=0.6).decide(cells, view, (8, 400)).classes
+    assert class_areas(classes, 2)[1].object_pixels // 16 == pytest.approx([18, 32], abs=1)
 
 
 @pytest.mark.parametrize(

@@ -163,3 +163,16 @@ def test_a_real_mosaic_of_five_textures():
     folder = shared("mosaics", "outex", "outex002")
     image, truth = (cv2.imread(folder / name, cv2.IMREAD_UNCHANGED) for name in ("images/mosaic.png", "truth.png"))
     assert accuracy(train(folder_dataset(folder)).model, image, truth) > 0.96
+
+
+@pytest.mark.parametrize("kernel", ["poly", "sigmoid", "linear"])
+def test_other_kernels(sparse_data, kernel):
+    trained = train(sparse_data, kernel=kernel)
+    assert trained.settings["kernel"] == kernel
+    assert accuracy(trained.model) > 0.95
+
+
+def test_three_pixels_a_class_are_the_fewest():
+    assert accuracy(train(dataset((IMAGE, scattered(TRUTH, 3)))).model) > 0.9
+    with pytest.raises(InputError, match="Only 4 pixels"):
+        train(dataset((IMAGE, scattered(TRUTH, 2))))

@@ -9,7 +9,7 @@ from kernelgate_core.arrays import Doubles
 from kernelgate_core.report import Trial
 from kernelgate_core.search.loop import Fitness, search
 from kernelgate_core.svm.fitting.tuning import Candidate, Objective, kernel_names, tune
-from kernelgate_core.svm.kernels import Kernel
+from kernelgate_core.svm.kernels import Kernel, KernelName
 from kernelgate_core.texture.cleanup import Cleanup
 from kernelgate_core.texture.descriptor import Descriptor
 from kernelgate_core.texture.fitting.learner import Learner, Plan
@@ -33,13 +33,15 @@ def choose_plan(learner: Learner) -> tuple[Plan, tuple[Trial, ...]]:
         family.in_colour() if recipe.adapts and learner.scenes.window.colour else family for family in recipe.families
     ]
     masks = all(scene.full for scene in learner.scenes.all)
-    if recipe.adapts and learner.samples.can_validate:
+    family, descriptor, samples = families[0], families[0].descriptors[0], learner.samples
+    if not recipe.adapts:
+        candidate, trials = tune(learner.scaled(descriptor), samples.labels, samples.folds, learner.run)
+    elif samples.can_validate:
         family, descriptor = _choose_scale(learner, families, masks)
         descriptor = _choose_parts(learner, descriptor) if masks else descriptor
         candidate, trials = _choose_candidate(learner, descriptor)
     else:
-        family, descriptor, samples = families[0], families[0].descriptors[0], learner.samples
-        candidate, trials = tune(learner.scaled(descriptor), samples.labels, samples.folds, learner.run)
+        candidate, trials = _usual(descriptor, kernel_names(learner.run.options.kernel)[0]), ()
     cleanup = Cleanup((0.0,) * classes, family.smoothing, family.consensus, family.edges)
     return Plan(descriptor, candidate, cleanup, noisy_copies=masks and family.ignores_noise), trials
 
@@ -98,6 +100,9 @@ def _choose_candidate(learner: Learner, descriptor: Descriptor) -> tuple[Candida
 
 
 def _screen(learner: Learner, descriptor: Descriptor) -> float:
-    """The descriptor's score with a usual C and gamma."""
-    usual, samples = Candidate(Kernel("rbf", _USUAL_GAMMA / descriptor.features), _USUAL_COST), learner.samples
-    return fit_machines(learner.scaled(descriptor), samples.labels, samples.folds, usual, _LANDMARKS).score()
+    rows, samples = learner.scaled(descriptor), learner.samples
+    return fit_machines(rows, samples.labels, samples.folds, _usual(descriptor), _LANDMARKS).score()
+
+
+def _usual(descriptor: Descriptor, kernel: KernelName = "rbf") -> Candidate:
+    return Candidate(Kernel(kernel, _USUAL_GAMMA / descriptor.features, coef0=float(kernel == "poly")), _USUAL_COST)

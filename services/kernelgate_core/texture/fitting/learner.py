@@ -13,7 +13,7 @@ from kernelgate_core.svm.classifier import Classifier
 from kernelgate_core.svm.fitting.tuning import Candidate
 from kernelgate_core.texture.cleanup import Cleanup
 from kernelgate_core.texture.descriptor import PARTS, Descriptor, View
-from kernelgate_core.texture.filters import blur
+from kernelgate_core.texture.filters import blur, blur_each
 from kernelgate_core.texture.fitting.machines import fit_machines
 from kernelgate_core.texture.fitting.recipes import Recipe
 from kernelgate_core.texture.fitting.samples import Samples, Split
@@ -25,7 +25,7 @@ Siblings = Callable[[int | None], Classifier]
 """The classifier that did not learn from a fold or, for None, that learned from all."""
 
 LANDMARKS = 600
-_NOISY_EVERY = 4  # of so many samples, one is read from the noisy copy
+_NOISY_EVERY = 3  # of so many samples, one is read from the noisy copy
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ class Learner:
 
 
 def _noisier(view: View, rng: np.random.Generator) -> View:
-    """The view with white noise of up to twice the strength of its finest detail."""
+    """The view with noise of a random grain, and of up to twice the strength of its own finest detail."""
     strength = rng.uniform(0.5, 2) * float(np.std(view.planes[0] - blur(view.planes[0], 1)))
-    return view._replace(planes=view.planes + strength * rng.standard_normal(view.planes.shape, np.float32))
+    noise = blur_each(rng.standard_normal(view.planes.shape, np.float32), rng.uniform(0.3, 0.9))
+    return view._replace(planes=view.planes + strength / max(float(noise.std()), 0.1) * noise)

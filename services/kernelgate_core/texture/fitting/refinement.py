@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from kernelgate_core.arrays import Floats
-from kernelgate_core.texture.cleanup import Cleanup
+from kernelgate_core.arrays import Doubles, Floats
+from kernelgate_core.texture.cleanup import MOST_LOG_ODDS, Cleanup
 from kernelgate_core.texture.descriptor import Descriptor, View
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Labels
 from kernelgate_core.texture.fitting.learner import Learner, Plan, Siblings
-from kernelgate_core.texture.fitting.scoring import count_pixels, mean_dice
+from kernelgate_core.texture.fitting.scoring import count_pixels
 from kernelgate_core.texture.model import probabilities
 
 _MOST_CELLS = 3_000_000  # times classes, in all held-out masks
@@ -29,9 +29,12 @@ class _HeldOut:
     truth: Labels
 
     def dice(self, cleanup: Cleanup) -> float:
+        """The mean over the classes that are labelled or said."""
         mask = cleanup.decide(self.cells, self.view, self.truth.shape)
         cleanup.tidy(mask)
-        return mean_dice(count_pixels(self.truth, mask.classes, len(self.cells)))
+        counts = count_pixels(self.truth, mask.classes, len(self.cells))
+        sizes = counts.sum(axis=0) + counts.sum(axis=1)
+        return float(np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0])) if sizes.any() else 0
 
 
 def choose_cleanup(learner: Learner, plan: Plan, siblings: Siblings) -> Cleanup:
@@ -60,14 +63,22 @@ def choose_cleanup(learner: Learner, plan: Plan, siblings: Siblings) -> Cleanup:
     def thresholded(best: Cleanup) -> Cleanup:
         for step in np.repeat(_ODDS_STEPS, 3 if classes == 2 else 1):
             for move in step * np.eye(classes)[rarest_first]:
-                moved = [replace(best, log_odds=tuple((best.log_odds + way * move).tolist())) for way in (1, -1)]
-                best = improved(best, moved, _LEAST_GAIN / 10)
+                best = improved(
+                    best, [_moved(best, move), _moved(best, -move)], _LEAST_GAIN / (10 if classes == 2 else 1)
+                )
         return best
 
     best = thresholded(replace(plan.cleanup, target=int(rarest_first[0]) if classes == 2 else 0))
-    for name, values in _steps(plan.descriptor, classes):
-        best = improved(best, [replace(best, **{name: value}) for value in values], _LEAST_GAIN)
+    for name, values, gain in _steps(learner, plan):
+        best = improved(best, [replace(best, **{name: value}) for value in values], gain)
+    if classes == 2:  # a threshold that rises near peaks can start lower
+        lower = [_moved(best, step * np.eye(2)[best.target]) for step in (0.5, 1, 2)]
+        best = improved(best, [replace(one, peak_share=share) for one in lower for share in (0.3, 0.6)], _LEAST_GAIN)
     return thresholded(best)
+
+
+def _moved(cleanup: Cleanup, log_odds: Doubles) -> Cleanup:
+    return replace(cleanup, log_odds=tuple((cleanup.log_odds + log_odds).clip(-MOST_LOG_ODDS, MOST_LOG_ODDS).tolist()))
 
 
 def _hold_out(learner: Learner, scene: int, descriptor: Descriptor, siblings: Siblings) -> _HeldOut:
@@ -80,13 +91,14 @@ def _hold_out(learner: Learner, scene: int, descriptor: Descriptor, siblings: Si
     return _HeldOut(cells, view, np.where(validated, learner.scenes.all[scene].labels, UNLABELLED))
 
 
-def _steps(descriptor: Descriptor, classes: int) -> Iterator[tuple[str, list[Any]]]:
-    """Each setting of the clean-up, and the values to try."""
-    yield "smoothing", [0, 1, 2, 4]
-    yield "consensus", [0, 2, 4]
-    yield "edges", [0, 1, 3]
-    if classes == 2:
-        sizes = [cells * descriptor.cell**2 for cells in (8, 64, 512)]
-        yield "weakest_object", [0.05, 0.3, 0.7]
-        yield "largest_hole", sizes
-        yield "smallest_object", sizes
+def _steps(learner: Learner, plan: Plan) -> Iterator[tuple[str, list[Any], float]]:
+    """Each setting of the clean-up, the values to try, and what one must gain."""
+    yield "smoothing", [0, 1, 2, 4], _LEAST_GAIN
+    yield "consensus", [0, 2, 4], _LEAST_GAIN
+    yield "edges", [0, 1, 3], _LEAST_GAIN
+    if len(plan.cleanup.log_odds) == 2:
+        if learner.split.whole_images:  # this rule drops more from a larger image, so it must gain clearly
+            yield "weakest_object", [0.1, 0.3, 0.5], 3 * _LEAST_GAIN
+        sizes = [cells * plan.descriptor.cell**2 for cells in (8, 64, 512)]
+        yield "largest_hole", sizes, _LEAST_GAIN
+        yield "smallest_object", sizes, _LEAST_GAIN

@@ -8,12 +8,14 @@ import numpy as np
 
 from kernelgate_core.arrays import Flags, Ints
 from kernelgate_core.dataset import path_groups
+from kernelgate_core.errors import InputError
 from kernelgate_core.run import Options
 from kernelgate_core.svm.fitting.folds import FOLDS, NEVER_VALIDATED, assign_folds, sample_rows
 from kernelgate_core.texture.fitting.labels import Labels
 from kernelgate_core.texture.fitting.scenes import Scene
 
 MOST_SAMPLES = 24_000
+_FEWEST_A_CLASS = 3  # on average; fewer do not show how much a feature varies within a class
 _BORDER_SHARE, _BORDER_WIDTH = 0.3, 24  # so much of a mask's sample lies within so many pixels of another class
 
 
@@ -102,6 +104,8 @@ def _draw(scenes: list[Scene], classes: int, seed: int) -> Samples:
             found = _pick(scene, label, MOST_SAMPLES // len(scenes) + 1, rng)
             drawn.append(np.broadcast_arrays(index, *np.divmod(found, scene.labels.shape[1]), label, NEVER_VALIDATED))
     samples = Samples(*np.hstack(drawn))
+    if len(samples.labels) < _FEWEST_A_CLASS * classes:
+        raise InputError(f"Only {len(samples.labels)} pixels are labelled; label at least {_FEWEST_A_CLASS} a class.")
     return samples[sample_rows(samples.labels, MOST_SAMPLES, seed)]
 
 

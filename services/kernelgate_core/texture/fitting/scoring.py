@@ -38,12 +38,6 @@ def count_pixels(truth: Labels, said: Bytes, classes: int) -> Ints:
     return counts
 
 
-def mean_dice(counts: Ints) -> float:
-    """The mean Dice score of the classes that are labelled or said."""
-    sizes = counts.sum(axis=0) + counts.sum(axis=1)
-    return float(np.mean(2 * counts.diagonal()[sizes > 0] / sizes[sizes > 0]))
-
-
 def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what: str) -> Report:
     """Figures over all labelled pixels of the images, which are `what`, and the images with the most wrong."""
     classes = model.classes
@@ -68,8 +62,9 @@ def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what:
     if not total.any():
         raise InputError("The label files hold only 0, which means unlabelled.")
     report = confusion_report(f"Measured on {total.sum():,} labelled pixels {what}.", classes, total)
+    dice = float(np.mean([figures.f_measure for figures in report.classes if figures.examples]))
     worst = sorted(mistakes, key=lambda mistake: -mistake.score)[:MISTAKES_SHOWN]
-    return replace(report, figures={"mean_dice": mean_dice(total), **report.figures}, mistakes=tuple(worst))
+    return replace(report, figures={"mean_dice": dice, **report.figures}, mistakes=tuple(worst))
 
 
 def _thumbnail(model: TextureModel, pixels: Pixels, truth: Labels, said: Bytes) -> bytes:
