@@ -54,7 +54,7 @@ def uiuc(model: Detector, zoom: float) -> tuple[float, float, float]:
         cars[row["file"]].append(Box(*(zoom * float(row[side]) for side in Box._fields)))
     hits, said, total = 0, 0, sum(map(len, cars.values()))
     for name, file in files(DATA / "cars" / "test" / "images").items():
-        rgb = np.asarray(cv2.resize(decode_rgb(file), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC))
+        rgb = np.asarray(cv2.resize(decode_rgb(file), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC), np.uint8)
         for found in detections(model, rgb):
             said += 1
             if car := next((car for car in cars[name] if _close(found.box, car)), None):
@@ -64,7 +64,7 @@ def uiuc(model: Detector, zoom: float) -> tuple[float, float, float]:
 
 
 def _close(box: Box, car: Box) -> bool:
-    """The database's multi-scale rule: errors of centre and width lie in an ellipsoid of a quarter of the car's size."""
+    """UIUC's multi-scale rule: the errors of centre and width lie in an ellipsoid of a quarter of the car's size."""
     across = (box.x - car.x + (box.width - car.width) / 2) / car.width
     down = (box.y - car.y + (box.height - car.height) / 2) / car.height
     return across**2 + down**2 + (box.width / car.width - 1) ** 2 <= 0.25**2

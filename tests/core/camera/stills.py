@@ -28,7 +28,7 @@ def draw(rng, image, label, box):
     x, y, width, height = box
 
     def at(across, down):
-        across, down = (across, down) + rng.uniform(-0.02, 0.02, 2)
+        across, down = np.add((across, down), rng.uniform(-0.02, 0.02, 2))
         return round(x + across * width), round(y + down * height)
 
     light, dark = int(rng.integers(190, 255)), int(rng.integers(0, 40))
