@@ -51,7 +51,11 @@ def handlers(endpoint: Endpoint, service: str, settings: Settings) -> dict[str, 
     for method in service_of(endpoint.contract).methods:
         guard = Guard("predict" if method.name in endpoint.open_methods else endpoint.role, settings)
         boundary = _Boundary(service, method, getattr(endpoint.servicer, method.name), guard)
-        by_name[method.name] = getattr(grpc, f"{shape_of(method)}_rpc_method_handler")(
+        # gRPC would take in a unary request, however large, before its caller is admitted. A stream's it does not.
+        handler: Any = (
+            grpc.stream_stream_rpc_method_handler if method.server_streaming else grpc.stream_unary_rpc_method_handler
+        )
+        by_name[method.name] = handler(
             boundary.stream if method.server_streaming else boundary.unary,
             response_serializer=GetMessageClass(method.output_type).SerializeToString,
         )
@@ -75,7 +79,7 @@ class _Boundary:
     def __init__(self, service: str, method: MethodDescriptor, serve: Callable[[Any], Any], guard: Guard) -> None:
         self._labels, self._serve, self._guard = (service, method.name), serve, guard
         self._request_type = GetMessageClass(method.input_type)
-        self._receive = self._parse_each if method.client_streaming else self._parse
+        self._streamed = method.client_streaming
         self._succeeded = metrics.REQUESTS.labels(*self._labels, "OK")
         self._seconds = metrics.REQUEST_SECONDS.labels(*self._labels)
 
@@ -83,7 +87,8 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            response, code = await self._serve(self._receive(raw)), "OK"
+            request = self._parse_each(raw) if self._streamed else self._parse(await context.read())
+            response, code = await self._serve(request), "OK"
             return response
         except Exception as error:
             code = self._refuse(error, context)
@@ -95,7 +100,8 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            async with aclosing(self._serve(self._receive(raw))) as responses:
+            request = self._parse_each(raw) if self._streamed else self._parse(await context.read())
+            async with aclosing(self._serve(request)) as responses:
                 async for response in responses:
                     await context.write(response)
             code = "OK"
@@ -106,7 +112,9 @@ class _Boundary:
         finally:
             self._end(code, started)
 
-    def _parse(self, data: bytes) -> Any:
+    def _parse(self, data: Any) -> Any:
+        if data is grpc.aio.EOF:
+            raise InputError("The call ended before its request.")
         try:
             return self._request_type.FromString(data)
         except DecodeError as error:
