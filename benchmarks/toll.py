@@ -16,8 +16,7 @@ from pathlib import Path
 import grpc
 import numpy as np
 import polars as pl
-from grpc_health.v1.health_pb2 import HealthCheckRequest
-from grpc_health.v1.health_pb2_grpc import HealthStub
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 import kernelgate
 from benchmarks.harness import Comparison, peer, race, show
@@ -60,15 +59,20 @@ def _one_record(client: kernelgate.Client, address: str) -> Comparison:
     client.train("toll", "ledger", past).wait()
     records = ledger(200, seed=1).drop("fraud").to_dicts()
     with grpc.insecure_channel(address) as channel:
-        health, request = HealthStub(channel), HealthCheckRequest()
+        health, request = _health_check(channel), HealthCheckRequest()
         times = race(
             {
                 "ours": lambda: [client.toll.screen("ledger", record) for record in records],
-                "health": lambda: [health.Check(request) for _ in records],
+                "health": lambda: [health(request) for _ in records],
             }
         )
     ours, theirs = (1000 * times[name] / len(records) for name in ("ours", "health"))
     return Comparison("one ledger record, through the SDK", "a health check", ours, theirs, 0.5, "ms")
+
+
+def _health_check(channel: grpc.Channel) -> "grpc.UnaryUnaryMultiCallable[HealthCheckRequest, HealthCheckResponse]":
+    method = "/grpc.health.v1.Health/Check"
+    return channel.unary_unary(method, HealthCheckRequest.SerializeToString, HealthCheckResponse.FromString)
 
 
 def _write_table(path: Path, rows: int, seed: int) -> None:
@@ -99,7 +103,7 @@ def _serving(folder: Path) -> Iterator[tuple[str, int]]:
     with subprocess.Popen([*_COMMAND, "serve", *flags], stderr=subprocess.DEVNULL) as server:
         try:
             with grpc.insecure_channel(address) as channel:
-                HealthStub(channel).Check(HealthCheckRequest(), wait_for_ready=True, timeout=60)
+                _health_check(channel)(HealthCheckRequest(), wait_for_ready=True, timeout=60)
             yield address, server.pid
         finally:
             server.terminate()

@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from kernelgate.errors import InputError
-from kernelgate.tables import sheet
+from kernelgate.tables import delimited, sheet
 from kernelgate.tables.records import columns_of
 from kernelgate.tables.sheet import read, read_values
 
@@ -66,6 +66,7 @@ SAVED = {
     "decimal commas": SEMICOLONS,
     "point thousands": "sep=;\n" + SEMICOLONS.replace("1234", "1.234"),
     "comma thousands": CLEAN.replace("1234.5", '"1,234.5"'),
+    "spaced quotes": CLEAN.replace(",1234.5", ', "1,234.5"'),
     "titles and blanks": "绿通台账,,\n\n,,\n" + CLEAN.replace("活鱼", "\n,,\n活鱼") + "\n",
     "units": HEADER + ",t,\n" + BODY,
     "repeated header": CLEAN.replace("活鱼", HEADER + "活鱼"),
@@ -135,7 +136,7 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(file, content, messa
 
 def test_a_long_file_is_cut_into_small_chunks_and_written_back_whole(file, tmp_path, monkeypatch):
     monkeypatch.setattr(sheet, "CHUNK_BYTES", 2000)
-    monkeypatch.setattr(sheet, "_BATCH_CELLS", 300)
+    monkeypatch.setattr(delimited, "PART_BYTES", 5000)
     rows = [f"{'oops' if n == 777 else n},{'长' * (n % 50)}\n" + "\n" * (n % 7 == 0) for n in range(1000)]
     table = read(file("n,note\n" + "".join(rows)))
     chunks = list(table.chunks())
@@ -147,6 +148,12 @@ def test_a_long_file_is_cut_into_small_chunks_and_written_back_whole(file, tmp_p
 
 
 HOSTILE = '=name,verdict,n\n=1+1,@x,-5\n"{=A1}",白菜,+2\n -cmd|x,http://localhost,3\n'
+
+
+def test_a_file_is_never_cut_inside_a_quoted_cell(file, monkeypatch):
+    monkeypatch.setattr(delimited, "PART_BYTES", 7)
+    table = read(file("n,note\n" + '1,"two\nlines, ""quoted"""\n\n2\n' * 9))
+    assert [note for chunk in table.chunks() for note in chunk["note"]] == ['two\nlines, "quoted"', ""] * 9
 
 
 def test_no_cell_of_a_written_csv_is_a_formula(file, tmp_path):
@@ -184,6 +191,9 @@ def test_lists_of_allowed_values(file):
     assert not values & {"item", "白菜类", "不含干木耳", "干木耳"}
     assert read_values(file("pears\n\napples, red\n", "list.txt")) == ["pears", "apples, red"]
     assert read_values(file("101\n102\n")) == ["101", "102"]
+    assert read_values(file("S09\nS02\n")) == ["S09", "S02"]
+    assert read_values(file("205\n101\n")) == ["205", "101"]
+    assert read_values(file("pears\n")) == ["pears"]
 
 
 def test_dicts_become_columns():

@@ -5,17 +5,28 @@ import io
 import json
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 import polars as pl
 from charset_normalizer import from_bytes
 
 from kernelgate.errors import InputError
-from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, first_record, header_row, is_comment
+from kernelgate.tables.layout import (
+    HEAD_ROWS,
+    Grid,
+    column_names,
+    data_rows,
+    first_record,
+    frame_grid,
+    header_row,
+    is_comment,
+)
 from kernelgate.tables.records import columns_of
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "cp1252"]
 _SEPARATORS = "\t;,|"
+PART_BYTES = 1 << 23
 _HEAD_BYTES = 1 << 22
 _JSON_RECORDS_AT_ONCE = 20_000
 
@@ -63,18 +74,36 @@ def read_delimited(text: bytes) -> Grid:
     place = header_row(head)
     # One more column catches the rows that have more cells than the header.
     names, unnamed = column_names([*head[place], ""])
-    body, mark = text[ends[first_record(head, place) - 1] :], separator.encode()
-    if b"\n" not in body[:_HEAD_BYTES].rstrip() or re.search(rb"\r[^\n]", body[:_HEAD_BYTES]):
-        body = body.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if mark + b' "' in body[:_HEAD_BYTES]:
-        body = body.replace(mark + b' "', mark + b'"')
-    cells = pl.scan_csv(
-        mark.join(b"%d" % i for i in range(len(names))) + b"\n" + body.rstrip(b"\x1a"),
-        separator=separator,
-        infer_schema=False,
-        truncate_ragged_lines=True,
-    )
-    return Grid(cells.rename({str(i): name for i, name in enumerate(names)}), True, separator, unnamed)
+    start, mark = ends[first_record(head, place) - 1], re.escape(separator.encode())
+    spaced_quote = re.compile(rb'(?<=%b) +(?="[^"\r\n%b])' % (mark, mark))  # as in: 1, "white, fresh"
+    lone_returns, any_spaced = re.search(rb"\r[^\n]", text[:_HEAD_BYTES]), b' "' in text[:_HEAD_BYTES]
+
+    def parts() -> Iterator[pl.DataFrame]:
+        for part in _whole_rows(text, start, b"\r" if b"\n" not in text else b"\n"):
+            part = part.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if lone_returns else part
+            yield pl.read_csv(
+                (spaced_quote.sub(b"", part) if any_spaced else part).rstrip(b"\x1a"),
+                separator=separator,
+                has_header=False,
+                schema=dict.fromkeys(names, pl.String),
+                missing_columns="insert",
+                truncate_ragged_lines=True,
+                raise_if_empty=False,
+            )
+
+    return Grid(lambda: map(data_rows, parts()), separator, unnamed)
+
+
+def _whole_rows(text: bytes, start: int, newline: bytes) -> Iterator[bytes]:
+    """Parts that end outside quotation marks. All the cells as strings at once would be thrice the file's size."""
+    while start < len(text):
+        end = text.find(newline, start + PART_BYTES) + 1 or len(text)
+        quotes = text.count(b'"', start, end) if text.find(b'"', start, end) >= 0 else 0
+        while quotes % 2 and end < len(text):
+            line, end = end, text.find(newline, end) + 1 or len(text)
+            quotes += text.count(b'"', line, end)
+        yield text[start:end]
+        start = end
 
 
 def is_json(text: bytes) -> bool:
@@ -89,7 +118,7 @@ def read_json(text: bytes) -> Grid:
         some = enumerate(lines[start : start + _JSON_RECORDS_AT_ONCE], start + 1)
         records = [record for number, line in some if line.strip() for record in _json_records(line, number)]
         frames.append(pl.DataFrame(columns_of(records), nan_to_null=True))
-    return Grid(pl.concat(frames, how="diagonal_relaxed").lazy())
+    return frame_grid(pl.concat(frames, how="diagonal_relaxed"))
 
 
 def _json_records(line: bytes, number: int) -> list[dict[str, object]]:

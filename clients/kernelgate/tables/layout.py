@@ -1,7 +1,7 @@
 """Where the table is in a grid of cells: below the titles, and without blank rows, repeated headers or a total."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from kernelgate.errors import InputError
 
 HEAD_ROWS = 60
+_PART_CELLS = 1_000_000
 _TOTAL = r"(?i)^\s*(合\s*计|总\s*计|小\s*计|(grand |sub)?totals?|sum|summe|gesamt)\s*[:：]?\s*$"
 _NOTE = (
     r"(?i)^(# |```|(注|备注|说明|制表人?|填表人?|审核人?|(导出|打印)\w*|数据来源"
@@ -22,10 +23,13 @@ _VALUE = re.compile(r"[+-]?[\d.,]+|\d{4}[-/]\d\d?[-/]\d\d?([ T][\d:]+)?")
 class Grid:
     """A table's cells as the file has them."""
 
-    cells: pl.LazyFrame
-    laid_out: bool = False  # by a person or a report, so that some rows are not records
+    parts: Callable[[], Iterator[pl.DataFrame]]  # the records, some rows at a time
     separator: str = ""  # of a text file
     unnamed: tuple[str, ...] = ()  # columns with no header, which count only if they have cells
+
+
+def frame_grid(cells: pl.DataFrame, unnamed: tuple[str, ...] = ()) -> Grid:
+    return Grid(lambda: cells.iter_slices(max(1, _PART_CELLS // max(cells.width, 1))), unnamed=unnamed)
 
 
 def header_row(head: Sequence[Sequence[str]]) -> int:
@@ -89,13 +93,17 @@ def data_rows(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.filter(~pl.int_range(pl.len()).is_in(dropped.cast(pl.Int64).implode()))
 
 
-def col(name: str) -> pl.Expr:
+def is_empty(cells: pl.Series) -> bool:
+    return cells.null_count() == len(cells) or not (cells.cast(pl.String).str.strip_chars() != "").any()
+
+
+def _col(name: str) -> pl.Expr:
     """The column of exactly this name, which `pl.col` would take for a pattern if it were `*` or `^x$`."""
     return pl.col(f"^{pl.escape_regex(name)}$" if name == "*" or name.startswith("^") else name)
 
 
 def _stripped(name: str) -> pl.Expr:
-    return col(name).cast(pl.String).fill_null("").str.strip_chars()
+    return _col(name).cast(pl.String).fill_null("").str.strip_chars()
 
 
 def _is_value(cell: str) -> bool:

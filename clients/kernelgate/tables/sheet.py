@@ -12,15 +12,14 @@ import numpy as np
 import polars as pl
 
 from kernelgate.errors import InputError
-from kernelgate.tables import allowed, delimited, output, workbook
+from kernelgate.tables import allowed, output, sources
 from kernelgate.tables.dates import with_iso_dates
-from kernelgate.tables.layout import Grid, data_rows
+from kernelgate.tables.layout import Grid, is_empty
 from kernelgate.tables.numbers import Numbers, settle_numbers
-from kernelgate.tables.records import EXACT_WHOLE, Columns, column_of
+from kernelgate.tables.records import EXACT_WHOLE, Columns
 
 CHUNK_BYTES = 3_500_000
 CHUNK_ROWS = 50_000
-_BATCH_CELLS = 1_000_000
 _SAMPLE_CELLS = 100_000
 _TEXT_OVERHEAD = 3  # bytes of framing for each text on the wire
 
@@ -80,7 +79,7 @@ class Sheet:
         """With `typed`, numbers that the file had as text are numbers."""
         names = {name: _unused(name, self.columns) for name in added}
         start = 0
-        for raw, read in zip(_batches(self.grid), self.batches, strict=True):
+        for raw, read in zip(filter(len, self.grid.parts()), self.batches, strict=True):
             own = [
                 read[name] if _is_nested(raw[name]) or (typed and _is_text(raw[name])) else raw[name]
                 for name in self.columns
@@ -90,23 +89,23 @@ class Sheet:
             start += len(raw)
 
 
-def read(source: "Path | str | Any", *, decimal: str = "", date_order: str = "") -> Sheet:
+def read(source: Any, *, decimal: str = "", date_order: str = "") -> Sheet:
     """Read a file, whose content decides its format, or a pandas or polars frame.
 
     `decimal` ("." or ",") and `date_order` ("dmy" or "mdy") settle what the cells leave open.
     """
     path = Path(source) if isinstance(source, str | PathLike) else None
     with _naming(path):
-        grid = _open(path) if path else _frame(source)
+        grid = sources.file_grid(path) if path else sources.data_frame_grid(source)
         numbers: Numbers | None = None
         batches = []
-        for raw in _batches(grid):
+        for raw in filter(len, grid.parts()):
             sample = raw.gather_every(max(1, raw.width * len(raw) // _SAMPLE_CELLS))
             numbers = numbers or settle_numbers(sample, decimal, grid.separator)
             batches.append(pl.DataFrame([_wire(numbers.convert(c) if _is_text(c) else c) for c in raw]))
         if not batches or not numbers:
             raise InputError("It has no rows below its header.")
-        empty = [name for name in grid.unnamed if all(_is_empty(batch[name]) for batch in batches)]
+        empty = [name for name in grid.unnamed if all(is_empty(batch[name]) for batch in batches)]
         _refuse_overflow(grid, batches, empty)
         batches = [pl.DataFrame([c for c in batch if c.name not in empty]) for batch in batches]
         return Sheet(grid, with_iso_dates(batches, date_order), "," in numbers.marks.values(), path)
@@ -116,13 +115,7 @@ def read_values(path: Path | str) -> list[str]:
     """The values in an `--allowed` file. A file of one column needs no header."""
     path = Path(path)
     with _naming(path):
-        grid = _open(path) if path.suffix.lower() != ".txt" else None
-        if grid is None:
-            values = delimited.as_utf8(path.read_bytes()).decode().splitlines()
-        else:
-            table = pl.DataFrame([c for c in grid.cells.collect() if c.name not in grid.unnamed or not _is_empty(c)])
-            values = table.columns * (table.width == 1) + allowed.catalogue_values(table)
-        if not (values := allowed.with_aliases(values)):
+        if not (values := allowed.listed_values(path)):
             raise InputError("It is empty.")
         return values
 
@@ -139,38 +132,6 @@ def _naming(path: Path | None) -> Iterator[None]:
     except pl.exceptions.PolarsError as error:
         cause = "it is damaged, or a quotation mark is not closed" if path else str(error).splitlines()[0]
         raise InputError(f"Cannot read {name}: {cause}.") from error
-
-
-def _open(path: Path) -> Grid:
-    data = path.read_bytes()
-    if data.startswith(b"PAR1"):
-        return Grid(pl.scan_parquet(data))
-    if data.startswith(workbook.SIGNATURES):
-        return workbook.read_workbook(data)
-    data = delimited.as_utf8(data)
-    return delimited.read_json(data) if delimited.is_json(data) else delimited.read_delimited(data)
-
-
-def _frame(frame: Any) -> Grid:
-    if isinstance(frame, pl.DataFrame | pl.LazyFrame):
-        return Grid(frame.lazy())
-    if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
-        raise InputError(f"A table is a path, or a pandas or polars frame, not a {type(frame).__name__}.")
-    # polars' own conversion needs pyarrow.
-    columns = [
-        pl.Series(str(name), cells.to_numpy(), nan_to_null=True)
-        if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub"
-        else pl.Series(str(name), column_of(cells.tolist()), nan_to_null=True)
-        for name, cells in frame.items()
-    ]
-    return Grid(pl.DataFrame(columns).lazy())
-
-
-def _batches(grid: Grid) -> Iterator[pl.DataFrame]:
-    rows = max(100, _BATCH_CELLS // max(len(grid.cells.collect_schema()), 1))
-    for batch in grid.cells.collect_batches(chunk_size=rows):
-        if len(batch := data_rows(batch) if grid.laid_out else batch):
-            yield batch
 
 
 def _wire(cells: pl.Series) -> pl.Series:
@@ -215,7 +176,3 @@ def _is_text(cells: pl.Series) -> bool:
 
 def _is_nested(cells: pl.Series) -> bool:
     return cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object)
-
-
-def _is_empty(cells: pl.Series) -> bool:
-    return not (cells.cast(pl.String).str.strip_chars().fill_null("") != "").any()

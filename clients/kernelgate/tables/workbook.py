@@ -4,7 +4,7 @@ import fastexcel
 import polars as pl
 
 from kernelgate.errors import InputError
-from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, first_record, header_row
+from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, data_rows, first_record, frame_grid, header_row
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -31,7 +31,7 @@ def read_workbook(data: bytes) -> Grid:
     except fastexcel.FastExcelError as error:
         raise InputError("It cannot be opened as a workbook; it may be damaged or have a password.") from error
     cells.columns = names
-    return Grid(cells.lazy(), laid_out=True, unnamed=unnamed)
+    return frame_grid(data_rows(cells), unnamed)
 
 
 def _texts(sheet: fastexcel.ExcelSheet) -> list[list[str]]:

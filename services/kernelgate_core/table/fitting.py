@@ -29,8 +29,9 @@ from kernelgate_core.svm.fitting.train import MAX_CLASSES, Examples, fit_classif
 from kernelgate_core.table.model import Features, TableModel
 
 _UNLABELLED = -1
+_NO_ROWS = "No row has both a class and readable cells."
 _MAX_FLAGS = 1024
-_MAX_FLAG_CELLS = 20_000_000  # bounds the memory that flags take in a long table
+_MAX_FLAG_CELLS = 10_000_000  # bounds the memory that flags take in a long table
 
 
 def train(data: Dataset, run: Run) -> Trained[TableModel]:
@@ -43,13 +44,8 @@ def train(data: Dataset, run: Run) -> Trained[TableModel]:
 
     columns = infer_columns(records, run.options.column_kinds)
     schema = build_schema([column for column in columns if column.kind != "category" or column.levels], records)
-    values = schema.read(records)
-    notes = [f"Class column: {target}.", *column_notes(columns, records, schema)]
-    notes += unreadable_note(values, np.arange(len(labels))) + _unlabelled_note(labels)
-    usable = np.flatnonzero(_usable(labels, list(values.problems)))
-
-    features = _features(values)
-    rows = features.of(values)[usable]
+    features, rows, usable, left_out = _encode(schema, records, labels)
+    notes = [f"Class column: {target}.", *column_notes(columns, records, schema), *left_out]
     scaler = _scaler(rows, len(schema.amounts))
     fitted = fit_classifier(Examples(rows, labels[usable], classes, groups[usable]), scaler, run)
     report = replace(fitted.report(_witness(records, schema, usable), "rows"), notes=tuple(notes))
@@ -64,7 +60,7 @@ def evaluate(model: TableModel, data: Dataset, run: Run) -> Report:
     labels, encoded = _labels(classes, cells), model.encode(records)
     usable = np.flatnonzero(_usable(labels, list(encoded.problems)))
     if not len(usable):
-        raise InputError("No row has both a class and readable cells.")
+        raise InputError(_NO_ROWS)
     report = classification_report(
         f"Measured on {len(usable):,} of the {len(labels):,} rows given.",
         classes,
@@ -74,6 +70,18 @@ def evaluate(model: TableModel, data: Dataset, run: Run) -> Report:
     )
     unreadable = [f"Left out for an unreadable cell: {len(encoded.problems):,} rows."] if encoded.problems else []
     return replace(report, notes=(*unreadable, *_unlabelled_note(labels)))
+
+
+def _encode(schema: Schema, records: Records, labels: Ints) -> tuple[Features, Reals, Ints, list[str]]:
+    """The features, their values in the usable rows, which rows those are, and notes on the others."""
+    values = schema.read(records)
+    notes = unreadable_note(values, np.arange(len(labels))) + _unlabelled_note(labels)
+    usable = np.flatnonzero(_usable(labels, list(values.problems)))
+    if not len(usable):
+        raise InputError(_NO_ROWS)
+    values = Values(values.amounts[usable], values.codes[usable], {})
+    features = _features(values)
+    return features, features.of(values), usable, notes
 
 
 def _class_key(cell: Cell) -> Cell:

@@ -9,7 +9,7 @@ from kernelgate_core.arrays import Doubles, Reals, require_shape
 from kernelgate_core.svm.kernels import squared_norms
 
 _BLOCK_VALUES = 1 << 16
-_LOWEST_EXPONENT = -70.0  # exp() of much less is subnormal in float32, and slow
+_WIDEST_EXPONENT = 70.0  # beyond it float32 is soon subnormal, and slow; numpy clips fastest with both bounds
 _FAR = 40.0  # from this distance on, the terms that were cut off at the lowest exponent could matter
 _FLOAT32_TERMS = 150.0  # an exponent is a difference of terms; float32 keeps it to 1e-4 while they are below this
 
@@ -66,7 +66,7 @@ class Boundary:
         return lifted
 
     def _sum(self, exponents: Reals) -> Reals:
-        sums: Reals = np.exp(exponents.clip(_LOWEST_EXPONENT, None, out=exponents), out=exponents) @ self._ones
+        sums: Reals = np.exp(exponents.clip(-_WIDEST_EXPONENT, _WIDEST_EXPONENT, exponents), out=exponents) @ self._ones
         return sums
 
     @cached_property

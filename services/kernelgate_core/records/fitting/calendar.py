@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
+from scipy.stats import spearmanr
 
 from kernelgate_core.arrays import Doubles, Ints
 from kernelgate_core.records.column import FIRST_LEVEL
@@ -102,4 +103,4 @@ def _undated(values: Doubles) -> bool:
 def _rank_correlation(a: Doubles, b: Doubles | Ints) -> float:
     if not np.ptp(a) or not np.ptp(b):
         return 0
-    return float(np.corrcoef([np.searchsorted(np.sort(values), values) for values in (a, b)])[0, 1])
+    return float(spearmanr(a, b).statistic)
