@@ -17,6 +17,7 @@ from benchmarks.studies.clips import MOVING, SHADOW, UNLABELLED, Trouble, frames
 from kernelgate_core.arrays import Bytes, Flags
 from kernelgate_core.camera.detection import Detection
 from kernelgate_core.camera.video import masks
+from kernelgate_core.camera.video.blobs import LEAST_AREA
 from kernelgate_core.camera.video.motion import MotionFinder
 from kernelgate_core.camera.video.traffic import Line, Traffic
 from kernelgate_core.imaging.boxes import Box, overlaps
@@ -74,23 +75,29 @@ def _mask_cases() -> Iterator[tuple[str, str, Trouble]]:
 
 
 def _score_masks(scene: str, trouble: Trouble) -> tuple[str, str, str]:
-    """Our F-measure over pixels, the peer's, and our resets. Shadow counts as background."""
+    """Our F-measure over pixels, the peer's with or without its shadow test, and our resets."""
     folder, finder, knn = DATA / "motion" / scene, MotionFinder(), cv2.createBackgroundSubtractorKNN()
-    tallies, resets = np.zeros((2, 2)), 0
+    tallies, resets = np.zeros((3, 2)), 0
     for index, (rgb, seconds) in enumerate(frames(folder / "video.mp4")):
         path = folder / "masks" / f"{index:06}.png"
         truth = cv2.imread(path, cv2.IMREAD_GRAYSCALE) if path.exists() else np.full(rgb.shape[:2], UNLABELLED)
         rgb, truth = trouble(rgb, np.asarray(truth, np.uint8), seconds)
         motion = finder.find(rgb, seconds)
-        theirs = masks.closed(masks.opened((knn.apply(rgb) == MOVING).view(np.uint8), 1), 3)
+        marked = knn.apply(rgb)
+        theirs = [_cleaned(marked == MOVING), _cleaned(marked > 0)]
         resets += motion.reset
         if index >= _WARM_UP_FRAMES:
-            tallies += [_tally(motion.mask, truth), _tally(theirs > 0, truth)]
-    ours, peer = (f"{2 * hits / (2 * hits + errors):.3f}" for hits, errors in tallies)
-    return ours, peer, str(resets)
+            tallies += [_tally(mask, truth) for mask in (motion.mask, *theirs)]
+    ours, *peers = (2 * hits / (2 * hits + errors) for hits, errors in tallies)
+    return f"{ours:.3f}", f"{max(peers):.3f}", str(resets)
+
+
+def _cleaned(mask: Flags) -> Flags:
+    return masks.larger(masks.closed(masks.opened(mask.view(np.uint8), 1), 3), LEAST_AREA).view(np.bool_)
 
 
 def _tally(mask: Flags, truth: Bytes) -> tuple[int, int]:
+    """Hits and errors. Shadow counts as background."""
     moving = truth == MOVING
     return int((mask & moving).sum()), int((mask & (truth <= SHADOW) | ~mask & moving).sum())
 

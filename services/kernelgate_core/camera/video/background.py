@@ -23,6 +23,7 @@ _LEAST_CHANGE = (6.0, 11.0)
 _LEAST_CHANGE_SHARE = 0.12  # of the view's mean level, within those bounds
 _NOISE_MULTIPLE = 2.5
 _LEAST_GAIN = 0.01  # blending keeps up with less
+_TINY = np.float32(1e-12)  # keeps what decays towards 0 clear of subnormal numbers, which are slow
 _SAMPLE = np.s_[::8, ::8]
 
 
@@ -122,11 +123,11 @@ def _learn(
                 layer, still[y, x], seen[2, y, x] = 2, 0, 0
             if not waiting[y, x]:
                 for each in range(3):
-                    seen[each, y, x] *= kept
+                    seen[each, y, x] = seen[each, y, x] * kept + _TINY
                 seen[layer, y, x] += step
             blend = step / max(min(seen[layer, y, x], _BLEND_SECONDS), step)
             for c in range(3):
-                colours[layer, y, x, c] += blend * (frame[y, x, c] - colours[layer, y, x, c])
+                colours[layer, y, x, c] += blend * (frame[y, x, c] + _TINY - colours[layer, y, x, c])
             ahead = max(layer - 1, 0)
             if seen[layer, y, x] > seen[ahead, y, x]:
                 seen[ahead, y, x], seen[layer, y, x] = seen[layer, y, x], seen[ahead, y, x]

@@ -64,9 +64,9 @@ def _notches(blob: masks.Outline) -> list[tuple[float, int]]:
     """The depth and the index of the innermost point under each side of the convex hull, deepest first."""
     # The hull of an outline that touches itself comes out of order, which convexityDefects refuses.
     defects = cv2.convexityDefects(blob, np.sort(cv2.convexHull(blob, returnPoints=False), axis=0))
-    notches = (
-        [] if defects is None else [(depth / 256, index) for _, _, index, depth in defects.reshape(-1, 4).tolist()]
-    )
+    if defects is None:
+        return []
+    notches = [(depth / 256, int(index)) for _, _, index, depth in defects.reshape(-1, 4).tolist()]  # 8 fractional bits
     return sorted((notch for notch in notches if notch[0] >= _LEAST_NOTCH), reverse=True)[:_MOST_NOTCHES]
 
 

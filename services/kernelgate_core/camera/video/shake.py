@@ -7,6 +7,8 @@ from kernelgate_core.arrays import Bytes, Doubles, Floats
 
 _GRID = 6  # one landmark from each cell, so that no caption or vehicle holds most of them
 _LEAST_LANDMARKS = 6
+_QUORUM = 0.3  # the share that must agree; landmarks on a lane marking slide along it
+_WINDOW = (9, 9)
 _LEAST_STRENGTH = 2e-4  # as cv2.cornerMinEigenVal gives it
 _STEADY, _AGREEMENT = 0.2, 0.7  # pixels
 
@@ -29,12 +31,12 @@ def slip(background: Bytes, grey: Bytes, corners: Floats) -> Doubles:
     if len(corners) >= _LEAST_LANDMARKS:
         stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05)
         found, _, _ = cv2.calcOpticalFlowPyrLK(
-            background, grey, corners, corners.copy(), winSize=(9, 9), maxLevel=3, criteria=stop
+            background, grey, corners, corners.copy(), winSize=_WINDOW, maxLevel=3, criteria=stop
         )
         if 2 * np.count_nonzero(np.abs(found - corners).max(axis=1) < _STEADY) > len(corners):
             return np.eye(2, 3)
         move, agree = cv2.estimateAffinePartial2D(corners, found, ransacReprojThreshold=_AGREEMENT, maxIters=50)
-        if agree.sum() >= max(len(corners) / 2, _LEAST_LANDMARKS):
+        if agree.sum() >= max(_QUORUM * len(corners), _LEAST_LANDMARKS):
             return np.asarray(move, np.float64)
     return np.eye(2, 3)
 
