@@ -15,7 +15,7 @@ PALETTE: tuple[Colour, ...] = (
     (213, 94, 0),
     (190, 150, 255),
     (150, 210, 60),
-    (170, 170, 170),
+    (255, 120, 120),
 )
 FLAME: Colour = (0, 229, 255)  # stands out against fire
 

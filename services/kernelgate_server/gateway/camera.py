@@ -1,6 +1,5 @@
 """CameraService."""
 
-import math
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 
@@ -57,7 +56,7 @@ class Camera:
                 reset = observation.status == "reset"
                 objects, crossings = traffic.update(found, seconds, reset)
                 if loaded:
-                    count_outcomes(loaded, [detection.label for detection in found])
+                    count_outcomes(loaded, [detection.label for detection in found if detection.label])
                 yield to_message(
                     pb.WatchTrafficResponse,
                     loaded,
@@ -75,7 +74,4 @@ def _lines(lines: Sequence[pb.CountLine]) -> list[Line]:
         raise LimitError(f"The stream has {len(lines):,} lines, and the limit is {MAX_LINES}.")
     if len({line.name for line in lines}) < len(lines):
         raise InputError("Two count lines have the same name.")
-    for line in lines:
-        if not 0 < math.hypot(line.x2 - line.x1, line.y2 - line.y1) < math.inf:
-            raise InputError(f"The line '{line.name[:80]}' needs two different ends.")
     return [Line(line.name, line.x1, line.y1, line.x2, line.y2) for line in lines]
