@@ -69,6 +69,7 @@ SAVED = {
     "spaced quotes": CLEAN.replace(",1234.5", ', "1,234.5"'),
     "titles and blanks": "绿通台账,,\n\n,,\n" + CLEAN.replace("活鱼", "\n,,\n活鱼") + "\n",
     "units": HEADER + ",t,\n" + BODY,
+    "rule": HEADER + "---,-,\n" + BODY,
     "repeated header": CLEAN.replace("活鱼", HEADER + "活鱼"),
     "total and signature": CLEAN + "合计,1242.75,\n制表人：李,,\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),

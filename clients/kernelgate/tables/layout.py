@@ -9,6 +9,7 @@ import polars as pl
 from kernelgate.errors import InputError
 
 HEAD_ROWS = 60
+_FILLER = " \t\u00a0\u3000-—="  # a row of these alone is a rule, or says that the columns have no units
 _PART_CELLS = 1_000_000
 _TOTAL = r"(?i)^\s*(合\s*计|总\s*计|小\s*计|(grand |sub)?totals?|sum|summe|gesamt)\s*[:：]?\s*$"
 _NOTE = (
@@ -103,7 +104,7 @@ def _col(name: str) -> pl.Expr:
 
 
 def _stripped(name: str) -> pl.Expr:
-    return _col(name).cast(pl.String).fill_null("").str.strip_chars()
+    return _col(name).cast(pl.String).fill_null("").str.strip_chars(_FILLER)
 
 
 def _is_value(cell: str) -> bool:
