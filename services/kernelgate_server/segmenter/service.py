@@ -24,6 +24,7 @@ from kernelgate_server.runtime.rpc import Endpoint
 from kernelgate_server.store.cache import Loaded
 
 TASKS = ("texture",)
+_LARGEST_PIXEL_UM = 1e12  # 1,000 km
 
 
 class Segmenter:
@@ -34,8 +35,10 @@ class Segmenter:
     async def Segment(self, requests: AsyncIterator[SegmentRequest]) -> AsyncIterator[SegmentResponse]:
         head = await first_of(requests)
         loaded = (await self._models.get(head.model)).require(TASKS)
-        if not 0 <= head.pixel_size_um < math.inf:
-            raise InputError(f"A pixel's size is a positive number of micrometres, not {head.pixel_size_um:g}.")
+        if not 0 <= head.pixel_size_um <= _LARGEST_PIXEL_UM:
+            raise InputError(
+                f"A pixel's size is from 0 to {_LARGEST_PIXEL_UM:g} micrometres, not {head.pixel_size_um:g}."
+            )
         with self._workers.holding() as hold:
             file = io.BytesIO()
             await receive_chunks(head, requests, lambda chunk: hold(file.write(chunk)), "image", MAX_IMAGE_BYTES)
