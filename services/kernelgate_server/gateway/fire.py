@@ -26,7 +26,8 @@ class Fire:
         loaded = await self._routes.catalog.resolve(request.model, "fire")
         assessment, preview = await self._routes.assess(loaded, request)
         count_outcomes(loaded, [assessment.verdict])
-        rank_scores(loaded, [] if assessment.reason else [assessment.score])
+        if not assessment.reason:  # validation records the probability of the verdict, whichever that is
+            rank_scores(loaded, [max(assessment.score, 1 - assessment.score)])
         return to_message(pb.DetectFireResponse, assessment, model=loaded.name, version=loaded.version, preview=preview)
 
     async def WatchFire(self, requests: AsyncIterator[pb.WatchFireRequest]) -> AsyncIterator[pb.WatchFireResponse]:
