@@ -1,11 +1,11 @@
 """One `async def` serves both clients: `Client` runs it to its end, and `AsyncClient` hands it over to be awaited."""
 
 import functools
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterator
 from types import MethodType
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-from kernelgate.transport import Asyncio, Blocking, Transport
+from kernelgate.transport import Asyncio, Blocking, Transport, finish
 
 Mode = TypeVar("Mode", bound=Transport)
 P = ParamSpec("P")
@@ -17,16 +17,6 @@ class Api(Generic[Mode]):
 
     def __init__(self, transport: Mode) -> None:
         self._transport = transport
-
-
-def finish(awaitable: Awaitable[R]) -> R:
-    """The result of a coroutine that never suspends."""
-    try:
-        awaitable.__await__().send(None)
-    except StopIteration as done:
-        result: R = done.value
-        return result
-    raise RuntimeError("an operation of the blocking client tried to suspend")
 
 
 def _iterate(generator: AsyncGenerator[R]) -> Iterator[R]:
