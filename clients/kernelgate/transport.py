@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
@@ -19,6 +19,16 @@ Response = TypeVar("Response")
 Result = TypeVar("Result")
 
 LONG_CALL_FACTOR = 30  # a call that moves a whole data set, model or stack gets this many deadlines
+
+
+def finish(awaitable: Awaitable[Result]) -> Result:
+    """The result of a coroutine that never suspends."""
+    try:
+        awaitable.__await__().send(None)
+    except StopIteration as done:
+        result: Result = done.value
+        return result
+    raise RuntimeError("an operation of the blocking client tried to suspend")
 
 
 class Duplex(Protocol):
