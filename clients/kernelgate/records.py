@@ -59,13 +59,26 @@ def _slices(rows: int, columns: int) -> Iterator[slice]:
 
 
 async def ask_in_parts(
-    transport: Transport, model: str, records: RecordsInput, ask: Callable[..., Awaitable[Any]]
+    transport: Transport, model: str, records: RecordsInput, ask: Callable[..., Awaitable[Any]], at_once: int = 4
 ) -> list[Any]:
-    """The response to `ask(model=..., ...)` for each part of the records, all from one version of the model."""
-    responses = []
+    """The response to `ask(model=..., ...)` for each part of the records. The first part fixes the model's version."""
+    responses: list[Any] = []
+    waiting: list[dict[str, Any]] = []
+
+    async def send() -> None:
+        pinned = f"{responses[0].model}@{responses[0].version}"
+        responses.extend(await transport.gather([ask(model=pinned, **fields) for fields in waiting]))
+        waiting.clear()
+
     async for fields in _record_fields(transport, records):
-        responses.append(await ask(model=model, **fields))
-        model = f"{responses[0].model}@{responses[0].version}"
+        if not responses:
+            responses.append(await ask(model=model, **fields))
+            continue
+        waiting.append(fields)
+        if len(waiting) == at_once:
+            await send()
+    if waiting:
+        await send()
     if not responses:
         raise InputError("There are no records.")
     return responses

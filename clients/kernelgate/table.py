@@ -62,7 +62,7 @@ class RowStream(Stream[Mode]):
         def ask(**fields: Any) -> Awaitable[ClassifyRowsResponse]:
             return self._exchange(ClassifyRowsRequest(**fields))
 
-        return _joined(await ask_in_parts(self._transport, self._model, records, ask))
+        return _joined(await ask_in_parts(self._transport, self._model, records, ask, at_once=1))
 
 
 class Table(Api[Mode]):

@@ -5,7 +5,8 @@ import queue
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol, TypeVar
 
@@ -100,6 +101,10 @@ class Transport(ABC):
         """Do slow local work, such as reading a file."""
 
     @abstractmethod
+    async def gather(self, calls: Sequence[Awaitable[Result]]) -> list[Result]:
+        """Make several calls at once."""
+
+    @abstractmethod
     async def sleep(self, seconds: float) -> None: ...
 
 
@@ -119,6 +124,10 @@ class Blocking(Transport):
 
     async def run(self, blocking: Callable[[], Result]) -> Result:
         return blocking()
+
+    async def gather(self, calls: Sequence[Awaitable[Result]]) -> list[Result]:
+        with ThreadPoolExecutor(len(calls)) as pool:
+            return list(pool.map(finish, calls))
 
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
@@ -150,6 +159,9 @@ class Asyncio(Transport):
 
     async def run(self, blocking: Callable[[], Result]) -> Result:
         return await asyncio.to_thread(blocking)
+
+    async def gather(self, calls: Sequence[Awaitable[Result]]) -> list[Result]:
+        return await asyncio.gather(*calls)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)

@@ -41,8 +41,12 @@ TASKS = {
     "camera-classify": Task("camera.crops:CropModel", "camera.fitting.classify", ("group_by",)),
     "fire": Task("fire.model:FireModel", "fire.fitting", ("group_by", "shape_features")),
     "texture": Task("texture.model:TextureModel", "texture.fitting", ("group_by", "class_names")),
-    "toll": Task("toll.model:TollModel", "toll.fitting", ("target", "inspect_rate", "column_kinds", "allowed")),
-    "table": Task("table.model:TableModel", "table.fitting", ("group_by", "target", "column_kinds"), recipes=("default",)),
+    "toll": Task(
+        "toll.model:TollModel", "toll.fitting", ("group_by", "target", "inspect_rate", "column_kinds", "allowed")
+    ),
+    "table": Task(
+        "table.model:TableModel", "table.fitting", ("group_by", "target", "column_kinds"), recipes=("default",)
+    ),
 }
 
 

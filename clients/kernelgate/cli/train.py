@@ -43,7 +43,7 @@ def train(
     ] = None,
     inspect_rate: Annotated[float | None, Option(help="toll: the share to inspect; 0.05 by default.")] = None,
     shape_features: Annotated[
-        str, Option(metavar="A,B", help="fire, classic: among circularity, rectangularity, centroid and roughness.")
+        str, Option(metavar="A,B", help="fire: two or more of circularity, rectangularity, centroid and roughness.")
     ] = "",
     class_name: Annotated[list[str] | None, Option(metavar="VALUE=NAME", help="texture: a label's name.")] = None,
     decimal: Decimal = "",

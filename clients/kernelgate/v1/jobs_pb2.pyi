@@ -226,7 +226,7 @@ class TrainingOptions(_message.Message):
 
     @_builtins.property
     def shape_features(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """For `fire` by the classic recipe: two or more of `circularity`, `rectangularity`, `centroid` and `roughness`."""
+        """For `fire`: two or more of `circularity`, `rectangularity`, `centroid` and `roughness`."""
 
     @_builtins.property
     def class_names(self) -> _containers.ScalarMap[_builtins.int, _builtins.str]:

@@ -77,7 +77,7 @@ def _rehearse(model: Any) -> None:
     rgb = trial_image()
     model.describe(rgb)
     observer = observer_for(model, ObserveSetup(sensitivity=0.5))
-    for frame in range(3):
+    for frame in range(8):
         observer.observe(np.roll(rgb, frame, axis=1), frame / 10)
 
 
