@@ -4,13 +4,11 @@ The table is synthetic. Both sides learn from 2,000 rows: with more, PyOD slows 
 """
 
 import os
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import grpc
@@ -21,6 +19,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 import kernelgate
 from benchmarks.harness import Comparison, peer, race, show
 from benchmarks.ledgers import ledger
+from kernelgate_server.local import ServiceProcess, running
 
 ROWS, COLUMNS, TRAINING_ROWS = 1_000_000, 20, 2000
 _COMMAND = [sys.executable, "-m", "kernelgate"]
@@ -28,7 +27,8 @@ _MEMORY_LIMIT_MB = 1000
 
 
 def compare() -> Iterator[Comparison]:
-    with tempfile.TemporaryDirectory() as scratch, _serving(Path(scratch)) as (address, server):
+    with tempfile.TemporaryDirectory() as scratch, running(server := ServiceProcess(Path(scratch))):
+        address = server.address
         with kernelgate.Client(address) as client:
             yield _one_record(client, address)
             past, table, out = (Path(scratch, name) for name in ("past.csv", "table.csv", "answers.jsonl"))
@@ -44,7 +44,9 @@ def compare() -> Iterator[Comparison]:
         with out.open("rb") as answers:
             assert status == 0 and sum(1 for _ in answers) == ROWS  # noqa: PT018
         yield Comparison("million rows: client's peak", "the limit", usage.ru_maxrss / 1000, _MEMORY_LIMIT_MB, 1, "MB")
-        yield Comparison("million rows: server's peak", "the limit", _peak_mb(server), _MEMORY_LIMIT_MB, 1, "MB")
+        yield Comparison(
+            "million rows: server's peak", "the limit", _peak_mb(server.process.pid), _MEMORY_LIMIT_MB, 1, "MB"
+        )
 
         with peer("pyod", "pyod_screen.py", past, table, out) as screen:
             screen()  # it fits
@@ -89,24 +91,6 @@ def _write_table(path: Path, rows: int, seed: int) -> None:
 def _peak_mb(process: int) -> float:
     """Of the process that answers. The trainer is another."""
     return int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
-
-
-def _free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
-
-
-@contextmanager
-def _serving(folder: Path) -> Iterator[tuple[str, int]]:
-    address = _free_address()
-    flags = ["--listen", address, "--metrics-listen", _free_address(), "--data-dir", str(folder / "state")]
-    with subprocess.Popen([*_COMMAND, "serve", *flags], stderr=subprocess.DEVNULL) as server:
-        try:
-            with grpc.insecure_channel(address) as channel:
-                _health_check(channel)(HealthCheckRequest(), wait_for_ready=True, timeout=60)
-            yield address, server.pid
-        finally:
-            server.terminate()
 
 
 if __name__ == "__main__":
