@@ -59,10 +59,10 @@ def squared_norms(rows: Reals) -> Reals:
     return norms
 
 
-def squared_distances(rows: Reals, others: Reals, other_norms: Reals | None = None) -> Reals:
+def squared_distances(rows: Reals, others: Reals) -> Reals:
     """(rows, others), by one matrix product. Centre both first, or float32 loses the small distances."""
     distances = (-2 * rows) @ others.T
-    distances += squared_norms(others) if other_norms is None else other_norms
+    distances += squared_norms(others)
     distances += squared_norms(rows)[:, None]
     return distances
 
@@ -79,6 +79,6 @@ def own_pairwise(name: KernelName, rows: Reals) -> Reals:
     return base
 
 
-def pairwise(name: KernelName, rows: Reals, others: Reals, other_norms: Reals | None = None) -> Reals:
+def pairwise(name: KernelName, rows: Reals, others: Reals) -> Reals:
     """The part of a kernel that its parameters do not change: squared distances for RBF, else dot products."""
-    return squared_distances(rows, others, other_norms) if name == "rbf" else rows @ others.T
+    return squared_distances(rows, others) if name == "rbf" else rows @ others.T
