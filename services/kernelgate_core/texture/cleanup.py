@@ -82,7 +82,7 @@ class Cleanup:
         own = cells * np.exp(np.array(self.log_odds, np.float32))[:, None, None]
         if self.peak_share:
             log_odds = blur(np.log(cells[self.target] / cells[1 - self.target]), 1)
-            peaks = np.asarray(cv2.dilate(log_odds, np.ones((2 * _PEAK_REACH + 1,) * 2, np.uint8)))
+            peaks = np.asarray(cv2.dilate(log_odds, np.ones((2 * _PEAK_REACH + 1,) * 2, np.uint8)), np.float32)
             own[self.target] *= np.exp(-self.peak_share * (blur(peaks, _PEAK_REACH / 4) - _CLEAR_PEAK).clip(0))
         own = _shares(own)
         own = settled = blur_each(own, self.smoothing) if self.smoothing else own
@@ -110,7 +110,7 @@ def _edge_follower(brightness: Floats, sigma: float) -> Callable[[Floats], Float
 
     def follow(probability: Floats) -> Floats:
         level = average(probability)
-        slope = np.divide(average(brightness * probability) - mean * level, variance)
+        slope = np.asarray((average(brightness * probability) - mean * level) / variance, np.float32)
         return average(slope) * brightness + average(level - slope * mean)
 
     return follow

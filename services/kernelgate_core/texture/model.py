@@ -19,7 +19,7 @@ __all__ = ["Segmentation", "TextureModel"]
 # In working pixels, and multiples of 32, so that the cells and curvelets of all tiles line up.
 TILE_SIDE = 832
 _HALO, _HALO_FOR_PEAKS = 96, 160
-TILES_AT_ONCE = 3  # bounds memory, however many workers there are
+TILES_AT_ONCE = 2  # bounds memory, however many workers there are
 _CELLS_AT_ONCE = 2048
 
 
