@@ -29,3 +29,10 @@ def s3():
 @pytest.fixture(scope="session")
 def certificates(tmp_path_factory):
     return Certificates(tmp_path_factory.mktemp("tls"))
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    from tests.cluster.trained import Trained  # the recipes are slow to import
+
+    return Trained(tmp_path_factory.mktemp("trained"))

@@ -13,6 +13,7 @@ from kernelgate.errors import InputError
 from kernelgate.video.decoding import Decoder, Frame, Outage, is_url, open_video, redacted
 
 _RECONNECT_SECONDS = 1
+_SILENCE_SECONDS = 6
 _CLOCK_SLACK_SECONDS = 5  # a camera's stamps are followed while they stay this close to our own clock
 
 
@@ -57,7 +58,8 @@ class LiveCamera:
         try:
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._newest or self._outage)
+                    if not self._changed.wait_for(lambda: self._newest or self._outage, _SILENCE_SECONDS):
+                        self._outage = Outage(self._now(), "The camera sends no pictures.")  # its sound may go on
                     outage, newest, dropped = self._outage, self._newest, self._dropped
                     self._outage, self._newest, self._dropped = None, None, 0 if newest else dropped
                 if outage:
@@ -72,7 +74,7 @@ class LiveCamera:
         container: InputContainer | None = self._container
         while not self._stop.is_set():
             if container:
-                with container, suppress(av.FFmpegError):
+                with suppress(Exception), container:  # whatever its kind, and its text may quote the password
                     self._follow(Decoder(container))
                 with self._changed:
                     self._dropped += self._newest is not None

@@ -32,7 +32,7 @@ class IntervalCounts:
 
     def add(self, seconds: float, crossings: Sequence[Crossing], *, seen: bool) -> None:
         last = seconds if self._last is None else self._last
-        seen = seen and seconds - last <= _LONGEST_GAP_SECONDS
+        seen = seen and self._last is not None and seconds - last <= _LONGEST_GAP_SECONDS
         self._step = seconds - last if seen else 0
         while seconds >= (end := self._begin + self._interval):
             self._seen += seen * (end - last)
@@ -54,6 +54,6 @@ class IntervalCounts:
         for line in self._lines:
             for direction, label in product(line.directions, sorted(self._classes)):
                 count = self._counts[line.name, direction, label]
-                self._table.add(*span, line.name, direction, label, count if count or self._seen else "", share)
+                self._table.add(*span, line.name, direction, label, count if count or share else "", share)
         self._counts.clear()
         self._seen = 0
