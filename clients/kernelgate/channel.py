@@ -22,10 +22,10 @@ _SERVICE_CONFIG = {
             "name": [{}],
             "retryPolicy": {
                 "maxAttempts": 4,
-                "initialBackoff": "0.1s",
+                "initialBackoff": "0.15s",  # a second in all, which outlasts the waits to resolve and reconnect
                 "maxBackoff": "1s",
                 "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
+                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"],  # a server that stops cancels calls not begun
             },
         },
         {"name": [{"service": "kernelgate.v1.ModelService", "method": name} for name in _NOT_SAFE_TO_RETRY]},
@@ -36,8 +36,8 @@ _OPTIONS = [
     ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
     ("grpc.per_rpc_retry_buffer_size", MAX_MESSAGE_BYTES),  # by default a request over 256 KB is never retried
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    ("grpc.max_reconnect_backoff_ms", 300),
+    ("grpc.dns_min_time_between_resolutions_ms", 500),
     ("grpc.keepalive_time_ms", KEEPALIVE_MS),
     ("grpc.use_local_subchannel_pool", 1),  # or a new client inherits an old one's wait to reconnect
 ]
