@@ -1,0 +1,4 @@
+# For a cluster that has the Prometheus Operator.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [pod-monitor.yaml, network-policy.yaml, ../../../monitoring]
