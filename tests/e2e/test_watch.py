@@ -2,7 +2,7 @@ import csv
 import json
 import threading
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import av
@@ -11,44 +11,17 @@ import pytest
 from PIL import Image
 
 from kernelgate import BusyError, InputError, Line
-from kernelgate.video.writer import VideoWriter
-from kernelgate_server.demo import flames, streets
-from kernelgate_server.demo.noise import photographed
-
-RATE = 10
-
-
-def film(path, images):
-    with closing(VideoWriter(path)) as video:
-        for number, image in enumerate(images):
-            video.add(image, number / RATE)
-    return path
+from tests import films
 
 
 @pytest.fixture(scope="module")
 def road(tmp_path_factory):
-    """Ten seconds in which a car goes right, and then a bus goes left."""
-    rng = np.random.default_rng(1)
-    empty, car, bus = streets.street(rng), streets.vehicle(rng, "car", 100), streets.vehicle(rng, "bus", 125)
-
-    def frame(number):
-        scene = empty.copy()
-        streets.park(scene, car, 15 * (number - 22), 205)
-        streets.park(scene, bus, 480 - 15 * (number - 58), 260)
-        return photographed(rng, scene)
-
-    return film(tmp_path_factory.mktemp("road") / "road.mp4", map(frame, range(100)))
+    return films.road(tmp_path_factory.mktemp("road") / "road.mp4")
 
 
 @pytest.fixture(scope="module")
 def blaze(tmp_path_factory):
-    """Seven seconds, with a flame from the first on."""
-    rng = np.random.default_rng(2)
-    scene = flames.landscape(rng)
-    images = [
-        photographed(rng, scene) if n < RATE else flames.with_flame(rng, scene, (0.5, 0.85), 0.45) for n in range(70)
-    ]
-    return film(tmp_path_factory.mktemp("blaze") / "blaze.mp4", images)
+    return films.blaze(tmp_path_factory.mktemp("blaze") / "blaze.mp4")
 
 
 def crossings(lines):

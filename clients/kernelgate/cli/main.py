@@ -1,5 +1,6 @@
 """The commands, and the one place where an error becomes a sentence and an exit status."""
 
+import os
 import sys
 from importlib.metadata import entry_points
 
@@ -14,6 +15,7 @@ from kernelgate.errors import KernelgateError
 
 
 def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its own lines would only repeat ours, less clearly
     app = typer.Typer(
         help="Train, tune and serve support-vector models.\n\nExample: kernelgate train fire warehouse photos/",
         no_args_is_help=True,

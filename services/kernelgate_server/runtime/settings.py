@@ -128,7 +128,7 @@ class Settings(BaseSettings):
     workers: PositiveInt | None = None
     """Compute threads. By default the cores that the container's CPU quota allows."""
     cache_mib: PositiveInt = 1024
-    """The most that the files of loaded models may add up to."""
+    """The most that the files of loaded models may add up to. A loaded model takes about twice its file's size."""
     max_streams: PositiveInt = 32
     """The most video streams open at once."""
     job_limit_seconds: PositiveFloat = 3600
