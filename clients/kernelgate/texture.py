@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelgate.convert import to_plain
-from kernelgate.errors import InputError
-from kernelgate.images import ImageInput, Preview, read_file
+from kernelgate.errors import InputError, UnavailableError
+from kernelgate.images import ImageInput, Preview, image_file
 from kernelgate.operation import Api, Mode, iteration, operation
 from kernelgate.v1.texture_pb2 import SegmentRequest
 from kernelgate.v1.texture_pb2_grpc import TextureServiceStub
@@ -72,10 +72,22 @@ class Texture(Api[Mode]):
         if isinstance(image, np.ndarray):
             array = to_array(image)
             data, head.pixels.type, head.pixels.shape[:] = array.data, array.type, array.shape
-        elif isinstance(image, bytes):
-            data = image
         else:
-            data = await self._transport.run(lambda: read_file(image, MAX_IMAGE_BYTES))
+            data = await image_file(self._transport, image, MAX_IMAGE_BYTES)
+        given = 0
+        for retried in (False, True):  # gRPC itself retries no call that has begun to answer
+            try:
+                async with aclosing(self._ask(head, data)) as results:
+                    async for result in results:
+                        if result.page == given:
+                            given, head.model = given + 1, f"{result.model}@{result.version}"
+                            yield result
+                return
+            except UnavailableError:
+                if retried:
+                    raise
+
+    async def _ask(self, head: SegmentRequest, data: bytes) -> AsyncGenerator[Segmentation]:
         requests = chain([head], (SegmentRequest(chunk=chunk) for chunk in chunks(io.BytesIO(data))))
         classes, confidence = bytearray(), bytearray()
         async with aclosing(self._transport.download(self._stub.Segment, requests)) as responses:

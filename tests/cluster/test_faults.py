@@ -157,12 +157,13 @@ def test_every_replica_follows_promotions_and_rollbacks_with_no_failed_or_mixed_
         ways = [partial(each.table.classify, name) for each in clients] + [stream.classify for stream in streams]
         in_parts = partial(ask, partial(client.table.classify, name), rows=100_001)  # three requests, to both gateways
         load = stack.enter_context(Load(*(partial(ask, way) for way in ways)))
-        stack.enter_context(Load(in_parts, pause=0.5))
         load.until(1)
-        for version in (2, 3):
-            clients[0].models.promote(f"{name}@{version}")
-            assert ask(ways[0], np.random.default_rng(0)) == version
-            load.until(version)
+        with Load(in_parts, pause=0.2) as long_load:
+            for version in (2, 3):
+                long_load.more(1)
+                clients[0].models.promote(f"{name}@{version}")
+                assert ask(ways[0], np.random.default_rng(0)) == version
+                load.until(version)
         clients[1].models.rollback(name)
         clients[1].models.delete(f"{name}@3")
         load.until(2)

@@ -83,7 +83,7 @@ def flood(server, image, calls):
 
 
 def test_ten_times_the_load_is_refused_at_once_while_health_is_answered(server, client, photo, tmp_path):
-    photo.resize((3200, 2400)).save(tmp_path / "slow.png")
+    photo.resize((3200, 2400), Image.Resampling.NEAREST).save(tmp_path / "slow.png")
     image = (tmp_path / "slow.png").read_bytes()
     solo = client.fire.detect("fire", image).score
     with Load(lambda _: health(server.probe_address), lambda _: health(server.address), pause=0.05) as probes:

@@ -1,6 +1,7 @@
 """Jobs outlive their trainers, and publish once."""
 
 import os
+import resource
 import secrets
 import signal
 from contextlib import contextmanager
@@ -225,6 +226,17 @@ def test_on_sqlite_running_and_queued_jobs_outlive_a_kill_and_a_stop(tmp_path):
         site.mend()
         for each in (job, queued):
             site.assert_published_once(each)
+
+
+def test_on_sqlite_a_job_outlasts_a_full_disk(tmp_path):
+    with Site(tmp_path, 1).running() as site:
+        with site.in_mid_job() as (job, trainer):
+            usual = resource.prlimit(trainer.process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        for refused in (site.submit, job.cancel):
+            with pytest.raises(UnavailableError, match=r"cannot (hold the upload|be reached or written)"):
+                refused()
+        resource.prlimit(trainer.process.pid, resource.RLIMIT_FSIZE, usual)
+        site.assert_published_once(job)
 
 
 def test_a_job_that_hangs_is_stopped_at_its_time_limit(tmp_path):
