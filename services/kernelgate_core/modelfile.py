@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -27,7 +27,7 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 @dataclass(frozen=True)
 class Manifest:
-    """Where a model came from and how good it was."""
+    """Where a model came from and how good it was. A model file gets passed around, so this quotes no data."""
 
     task: str
     options: Options
@@ -36,6 +36,12 @@ class Manifest:
     data_sha256: str
     created: datetime
     job: str = ""  # the job that published it
+
+    def __post_init__(self) -> None:
+        summary = replace(self.validation, confusion=(), curve=(), mistakes=(), trials=())
+        listed: dict[str, list[str]] = {column: [] for column in self.options.allowed}  # the model has the lists
+        object.__setattr__(self, "validation", summary)
+        object.__setattr__(self, "options", replace(self.options, allowed=listed))
 
 
 def dump(manifest: Manifest, model: Any) -> bytes:

@@ -1,7 +1,7 @@
 """One training or evaluation from start to end, for any task."""
 
 import hashlib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
@@ -24,9 +24,8 @@ def train(task: str, data: Dataset, run: Run, job: str = "") -> tuple[bytes, Rep
     check_options(task, run.options)
     trained = task_named(task).fitting.train(data, run)
     run.progress(Progress("saving"))
-    summary = replace(trained.report, confusion=(), curve=(), mistakes=(), trials=())
-    options = replace(run.options, allowed={column: [] for column in run.options.allowed})  # the model has the lists
-    manifest = modelfile.Manifest(task, options, trained.settings, summary, _hash(data), datetime.now(UTC), job)
+    created = datetime.now(UTC)
+    manifest = modelfile.Manifest(task, run.options, trained.settings, trained.report, _hash(data), created, job)
     file = modelfile.dump(manifest, trained.model)
     if not np.allclose(
         trained.probe(modelfile.load(file)[1]), trained.probe(trained.model), 1e-4, 1e-4, equal_nan=True

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
-from kernelgate_core.report import Report
+from kernelgate_core.report import Mistake, Report
 from kernelgate_core.run import Options
 from kernelgate_core.svm.classifier import Classifier
 from kernelgate_core.svm.decision import Calibration
@@ -95,6 +95,15 @@ def test_a_round_trip_keeps_answers_and_bytes_though_arrays_are_not_contiguous(d
     assert loaded.classifier.machine.vectors.dtype == dtype
     np.testing.assert_allclose(loaded.classifier.score(ROWS).values, before, atol=1e-6)
     assert modelfile.dump(manifest, loaded) == data
+
+
+def test_the_manifest_keeps_no_thumbnail_record_or_allowed_value():
+    mistake = Mistake("row 3", "a", "b", 0.9, thumbnail=b"\xff\xd8", detail="owner=Smith")
+    report, options = replace(MANIFEST.validation, mistakes=(mistake,)), Options(allowed={"owner": ["Smith"]})
+    file = modelfile.dump(replace(MANIFEST, validation=report, options=options), model_of())
+    manifest = modelfile.read_manifest(file)
+    assert b"Smith" not in file
+    assert (manifest.validation, manifest.options.allowed) == (MANIFEST.validation, {"owner": []})
 
 
 def test_the_manifest_needs_only_the_header():
