@@ -17,7 +17,7 @@ from kernelgate_core.svm.fitting.tuning import Candidate
 from kernelgate_core.svm.machine import KernelMachine, kernel_machine
 
 _MOST_LANDMARKS, _FEWEST_LANDMARKS = 1500, 200
-_ROOM_BYTES = 1_200_000_000  # for each row, a float for each landmark and a double for each machine
+_ROOM_BYTES = 900_000_000  # for each row, a float for each landmark and a double for each machine
 _BLOCK_ROWS = 4096
 
 
