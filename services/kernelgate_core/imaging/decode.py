@@ -64,7 +64,9 @@ def to_rgb(pixels: Pixels) -> Bytes:
     if pixels.dtype != np.uint8:
         low, high = min(float(pixels.min()), 0), float(pixels.max())
         # Files seldom say how many of their bits are in use: 12 in 16 is common.
-        white = 1.0 if pixels.dtype.kind == "f" and high <= 1 else 2.0 ** max(8, int(high).bit_length()) - 1
+        # Resampling or sharpening takes real values a little past their white.
+        bits = 1 if pixels.dtype.kind == "f" and high < 2 else max(8, int(high).bit_length())
+        white = max(2.0**bits - 1, high)
         scaled = (pixels.astype(np.float32) - low) * (255 / (white - low))
         pixels = np.rint(scaled, out=scaled).astype(np.uint8)
     return pixels if pixels.ndim == 3 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB))

@@ -72,6 +72,11 @@ def test_twelve_bits_span_the_eight():
     assert to_rgb(np.array([[0, 2048, 4095]], np.uint16))[0, :, 0].tolist() == [0, 128, 255]
 
 
+@pytest.mark.parametrize("brightest", [1.0, 1.004, 255.0, 255.7])
+def test_real_values_a_little_past_white_stay_bright(brightest):
+    assert to_rgb(np.array([[0, 0.4, 1]], np.float32) * brightest)[0, :, 0].tolist() == [0, 102, 255]
+
+
 @pytest.mark.parametrize(
     ("mode", "kind"), [("P", "PNG"), ("P", "TIFF"), ("P", "GIF"), ("L", "JPEG"), ("CMYK", "JPEG"), ("CMYK", "TIFF")]
 )
