@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import tracemalloc
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,6 +14,9 @@ from hypothesis import strategies as st
 
 from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
+from kernelgate_core.records.column import Column
+from kernelgate_core.records.indicators import Indicators
+from kernelgate_core.records.schema import Schema, Span
 from kernelgate_core.report import Mistake, Report
 from kernelgate_core.run import Options
 from kernelgate_core.svm.classifier import Classifier
@@ -20,7 +24,8 @@ from kernelgate_core.svm.decision import Calibration
 from kernelgate_core.svm.kernels import Kernel
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import standard
-from kernelgate_core.table.model import numeric_table_model
+from kernelgate_core.table.model import Features, numeric_table_model
+from kernelgate_core.toll.lookup import Keys
 
 ROWS = np.random.default_rng(0).normal(size=(20, 3))
 MANIFEST = modelfile.Manifest(
@@ -191,6 +196,41 @@ def test_a_small_file_cannot_ask_for_huge_tables():
     chain = replace(model.machine, weights=np.ones((5, 49_999), np.float32), intercepts=np.zeros(49_999))
     with pytest.raises(ValueError, match="2 to 128 classes"):
         replace(model, classes=tuple(map(str, range(50_000))), machine=chain, calibration=None)
+
+
+def with_components(count):
+    classifier = model_of().classifier
+    reduction = replace(classifier.reduction, weights=np.ones((5, count), np.float32), intercepts=np.zeros(count))
+    machine = replace(classifier.machine, centre=np.zeros(count), vectors=np.ones((5, count), np.float32))
+    return replace(classifier, reduction=reduction, machine=machine)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda count: Schema((Column("at", "time"),), clocks=(0,) * count),
+        lambda count: Schema((Column("at", "time"),), spans=(Span((0,), (0,)),) * count),
+        lambda count: Indicators(*np.zeros((2, count), np.int64)),
+        lambda count: Features(np.zeros(1), np.zeros(count, np.int64), Indicators(*np.zeros((2, 0), np.int64))),
+        lambda count: Keys((2, 2), ((0, 1),) * count),
+        with_components,
+    ],
+)
+def test_a_small_file_cannot_widen_every_row_without_bound(build):
+    build(1)
+    with pytest.raises(ValueError, match=r"at most|no more"):
+        build(10_000)
+
+
+def test_many_vectors_do_not_multiply_a_batchs_memory():
+    vectors = np.zeros((500_000, 1), np.float32)
+    machine = KernelMachine(Kernel("linear", 1.0), np.zeros(1), vectors, vectors + 1, np.ones(1))
+    tracemalloc.start()
+    margins = machine.decide(np.zeros((256, 1), np.float32))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (margins == 1).all()
+    assert peak < 100e6
 
 
 @pytest.mark.parametrize("value", [None, -1, 1e300, "0", [], {}])

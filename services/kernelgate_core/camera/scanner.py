@@ -17,6 +17,7 @@ MAX_PROPOSALS = 256
 MAX_TEMPLATES = 16
 
 _MAX_WINDOWS = 8192  # for each template, the best of which are merged into proposals
+_MOST_HELD = 8 * _MAX_WINDOWS  # during a scan, so that a template which likes every window cannot fill the memory
 _SAME_PLACE = 0.55  # intersection over union
 _BAND_BLOCKS = 8192  # multiplied at once, so that the products stay in the cache
 
@@ -89,13 +90,14 @@ class Scanner:
             for template, hits in zip(self.templates, found, strict=True):
                 margins = template.margins(blocks)
                 hits.append(_hits(margins, self.hog.cell, self.padding, template.window(self.hog), ratio))
-        best = [hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_WINDOWS]] for hits in map(np.concatenate, found)]
+                if sum(map(len, hits)) > _MOST_HELD:
+                    hits[:] = [_best(hits, _MAX_WINDOWS)]
+        best = [_best(hits, _MAX_WINDOWS) for hits in found]
         return [(grown(hits[:, :4], 1 / self.context), hits[:, 4]) for hits in best]
 
     def propose(self, grey: Bytes) -> tuple[Floats, Floats]:
         """The boxes and margins of at most `MAX_PROPOSALS` places that may hold an object, the likeliest first."""
-        merged = np.concatenate([_merge(*windows) for windows in self.windows(grey)])
-        merged = merged[np.argsort(-merged[:, 4], kind="stable")[:MAX_PROPOSALS]]
+        merged = _best([_merge(*windows) for windows in self.windows(grey)], MAX_PROPOSALS)
         return np.ascontiguousarray(merged[:, :4]), merged[:, 4]
 
     def _pyramid(self, grey: Bytes) -> Iterator[Bytes]:
@@ -107,6 +109,13 @@ class Scanner:
             if width * height <= MAX_LEVEL_PIXELS:
                 yield resize(grey, (round(width), round(height)))
             width, height = width / self.step, height / self.step
+
+
+def _best(lots: list[Floats], limit: int) -> Floats:
+    """Of rows that hold a box and its margin, those with the highest margins, the best first."""
+    rows = np.concatenate(lots)
+    best: Floats = rows[np.argsort(-rows[:, 4], kind="stable")[:limit]]
+    return best
 
 
 def _merge(boxes: Floats, margins: Floats) -> Floats:

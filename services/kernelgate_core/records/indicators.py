@@ -6,6 +6,8 @@ import numpy as np
 
 from kernelgate_core.arrays import Flags, Ints, require_shape
 
+MAX_INDICATORS = 1024
+
 
 @dataclass(frozen=True)
 class Indicators:
@@ -15,6 +17,8 @@ class Indicators:
     def __post_init__(self) -> None:
         require_shape("categories", self.categories, None)
         require_shape("codes", self.codes, len(self.categories))
+        if len(self.codes) > MAX_INDICATORS:
+            raise ValueError(f"there are at most {MAX_INDICATORS:,} indicators")
 
     def of(self, codes: Ints) -> Flags:
         """(rows, categories) -> (rows, features)."""

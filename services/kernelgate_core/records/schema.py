@@ -80,6 +80,8 @@ class Schema:
         instants = [instant for span in self.spans for instant in (span.start, span.end)]
         if not all(instants) or not set(self.clocks).union(*instants) <= set(self._places("time")):
             raise ValueError("spans and clocks must name time columns")
+        if max(len(self.spans), len(self.clocks)) > len(self.columns):
+            raise ValueError("a schema has no more spans or clocks than columns")
 
     @cached_property
     def names(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import Scaler
 
 _MOST_CLASSES = 128  # for imported models; the table of pairs grows with the cube of this
+_MOST_COMPONENTS = 8192  # each row of a batch becomes this many values
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Classifier:
         require_shape("machines", self.machine.intercepts, machine_count(self.layout, len(self.classes)))
         if self.reduction:
             require_shape("reduction", self.reduction.intercepts, self.machine.features)
+            if self.reduction.machines > _MOST_COMPONENTS:
+                raise ValueError(f"a reduction has at most {_MOST_COMPONENTS:,} components")
         if self.calibration:
             require_shape("calibration", self.calibration.slopes, self.machine.machines)
         with np.errstate(all="ignore"):

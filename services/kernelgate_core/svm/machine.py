@@ -10,6 +10,7 @@ from kernelgate_core.svm.kernels import Kernel, squared_norms
 
 _BLOCK_VALUES = 1 << 17  # kernel values worked on at once, so that they stay in the cache
 _BLOCK_ROWS = 256  # but with fewer rows than this a product spends its time reading the vectors
+_MOST_BLOCK_VALUES = 1 << 24  # bounds memory, however many vectors a model file has
 _FLOAT32_TOLERANCE = 2e-5
 
 
@@ -41,7 +42,7 @@ class KernelMachine:
 
     def decide(self, rows: Reals) -> Doubles:
         """Signed margins, (rows, features) -> (rows, machines)."""
-        step = max(_BLOCK_ROWS, _BLOCK_VALUES // len(self.vectors))
+        step = self._step
         if len(rows) <= step:
             return np.add(self._sums(rows), self.intercepts, dtype=np.float64)
         margins = np.empty((len(rows), self.machines))
@@ -59,6 +60,11 @@ class KernelMachine:
         arguments = (terms[:, None] @ table)[:, 0] if 1 < len(rows) <= 3 else terms.dot(table)
         sums: Reals = self.kernel.finish(arguments).dot(self.weights)
         return sums
+
+    @cached_property
+    def _step(self) -> int:
+        count = len(self.vectors)
+        return min(max(_BLOCK_ROWS, _BLOCK_VALUES // count), max(1, _MOST_BLOCK_VALUES // count))
 
     @cached_property
     def _table(self) -> Reals:

@@ -19,7 +19,7 @@ from kernelgate_core.records.fitting.infer import (
     unreadable_note,
 )
 from kernelgate_core.records.fitting.load import load_table, row_summary, take_column, take_groups
-from kernelgate_core.records.indicators import common_values
+from kernelgate_core.records.indicators import MAX_INDICATORS, common_values
 from kernelgate_core.records.plates import is_personal
 from kernelgate_core.records.schema import Schema, Values
 from kernelgate_core.report import Report
@@ -30,7 +30,6 @@ from kernelgate_core.table.model import Features, TableModel
 
 _UNLABELLED = -1
 _NO_ROWS = "No row has both a class and readable cells."
-_MAX_FLAGS = 1024
 _MAX_FLAG_CELLS = 10_000_000  # bounds the memory that flags take in a long table
 
 
@@ -130,7 +129,7 @@ def _unlabelled_note(labels: Ints) -> list[str]:
 def _features(values: Values) -> Features:
     rows, empty = len(values.amounts), np.isnan(values.amounts)
     fill = np.nanmedian(np.where(empty.all(axis=0), 0, values.amounts), axis=0) if empty.size else np.zeros(0)
-    indicators = common_values(values.codes, min(_MAX_FLAGS, _MAX_FLAG_CELLS // rows))
+    indicators = common_values(values.codes, min(MAX_INDICATORS, _MAX_FLAG_CELLS // rows))
     features = Features(fill, np.flatnonzero(empty.sum(axis=0) > 1), indicators)
     if not features.count:
         raise InputError("No column has values that both vary and repeat, so there is nothing to learn from.")

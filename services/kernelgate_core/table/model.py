@@ -30,6 +30,8 @@ class Features:
     def __post_init__(self) -> None:
         require_shape("fill", self.fill, None)
         require_indices("often_empty", self.often_empty, len(self.fill))
+        if len(self.often_empty) > len(self.fill):
+            raise ValueError("an amount has at most one flag for being empty")
 
     @cached_property
     def count(self) -> int:

@@ -10,6 +10,8 @@ from kernelgate_core.arrays import Doubles, Ints, require_shape
 Key = tuple[int, ...]
 """One category, or two such as the ends of a route."""
 
+_MOST_PAIRS = 64  # each takes a value for every row of a batch
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -21,6 +23,8 @@ class Keys:
     def __post_init__(self) -> None:
         if not all(0 <= a < b < len(self.sizes) for a, b in self.pairs) or min(self.sizes, default=1) < 1:
             raise ValueError("a pair must name two categories in order")
+        if len(self.pairs) > _MOST_PAIRS:
+            raise ValueError(f"there are at most {_MOST_PAIRS} pairs")
 
     @cached_property
     def all(self) -> tuple[Key, ...]:

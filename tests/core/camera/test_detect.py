@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kernelgate_core.camera import scanner as scanner_module
 from kernelgate_core.camera.fitting import detect
 from kernelgate_core.camera.fitting.yolo import read_yolo
 from kernelgate_core.errors import InputError, LimitError
@@ -68,6 +69,17 @@ def test_a_36_megapixel_photo_is_answered_in_its_own_pixels(trained):
     small = scene(np.random.default_rng(3), 360, 250, [("cart", (200, 100, 64, 32))])
     best = answer(trained.model, small.repeat(20, axis=0).repeat(20, axis=1))[0]
     assert overlaps(np.array([best.box]), np.array([[4000.0, 2000, 1280, 640]])) > 0.6
+
+
+def test_dropping_weak_windows_during_a_scan_changes_nothing(trained, monkeypatch):
+    scanner = trained.model.scanner
+    eager = replace(scanner, templates=tuple(replace(template, bias=100.0) for template in scanner.templates))
+    grey = clutter(np.random.default_rng(0), 320, 240)
+    monkeypatch.setattr(scanner_module, "_MAX_WINDOWS", 50)
+    whole = eager.windows(grey)
+    monkeypatch.setattr(scanner_module, "_MOST_HELD", 100)
+    np.testing.assert_equal(eager.windows(grey), whole)
+    assert [len(boxes) for boxes, _ in whole] == [50, 50]
 
 
 def test_the_model_survives_its_file(trained):
