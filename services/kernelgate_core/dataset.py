@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
 from kernelgate_core.arrays import Ints
-from kernelgate_core.errors import InputError
-from kernelgate_core.run import Progress, Run
+from kernelgate_core.errors import InputError, naming
+from kernelgate_core.run import Run
 
 Dataset = Mapping[str, bytes]
 """Contents by path, such as `car/monday/17.png`. The client has left out hidden files and READMEs."""
@@ -61,14 +60,7 @@ def read_each(data: Dataset, paths: Sequence[str], read: Callable[[bytes], Resul
     """Apply `read` to each file on the run's threads, naming the file that it cannot use."""
 
     def read_one(path: str) -> Result:
-        try:
+        with naming(path):
             return read(data[path])
-        except InputError as error:
-            raise type(error)(f"{path}: {error}") from error
 
-    results = []
-    with ThreadPoolExecutor(run.workers) as pool:
-        for result in pool.map(read_one, paths):
-            results.append(result)
-            run.progress(Progress("reading", len(results), len(paths)))
-    return results
+    return run.each(read_one, paths, "reading")

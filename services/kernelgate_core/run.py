@@ -1,13 +1,16 @@
 """What a recipe is given for one training run, and what it gives back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
 from kernelgate_core.report import Report
 
 Model = TypeVar("Model")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Setting = str | int | float | bool
 
 
@@ -56,6 +59,20 @@ class Run:
     def preferring(self, optimizer: str) -> Self:
         """This run with a recipe's own optimizer, unless the user chose one."""
         return replace(self, options=replace(self.options, optimizer=self.options.optimizer or optimizer))
+
+    def limited_to(self, workers: int) -> Self:
+        """This run on no more than so many threads, for work that takes much memory."""
+        return replace(self, workers=min(self.workers, workers))
+
+    def each(self, work: Callable[[Item], Result], items: Sequence[Item], stage: str = "") -> list[Result]:
+        """The result for each item, worked out on the run's threads. With a `stage`, each one is progress."""
+        results = []
+        with ThreadPoolExecutor(self.workers) as pool:
+            for result in pool.map(work, items):
+                results.append(result)
+                if stage:
+                    self.progress(Progress(stage, len(results), len(items)))
+        return results
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from kernelgate_core.imaging.regions import Regions
 from kernelgate_core.svm.classifier import Classifier, Scores
 from kernelgate_core.svm.decision import Calibration
 
-FIRE, NO_FIRE = CLASSES = ("fire", "no_fire")
+FIRE = "fire"
+CLASSES = (FIRE, "no_fire")
 
 _SOFTNESS = 1.2  # log-odds; near 0 the best region alone would decide, and one odd leaf would make a fire
 _STRENGTH_POWER = 0.4

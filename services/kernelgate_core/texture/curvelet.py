@@ -8,7 +8,6 @@ from curvelets.numpy import UDCT
 from kernelgate_core.arrays import Floats
 
 WEDGES = (3, 3, 6, 6)  # for each of two directions, from the coarsest scale to the finest
-BANDS = 2 * sum(WEDGES)
 
 _MARGIN = 32  # mirrored pixels on each side, since the transform wraps around
 # The transform is wrong, silently, unless its decimation divides each side. A long step also keeps plans few.

@@ -17,7 +17,7 @@ from kernelgate_core.imaging.preview import preview
 from kernelgate_core.measures import classification_report
 from kernelgate_core.report import Report
 from kernelgate_core.run import Run, Trained
-from kernelgate_core.svm.fitting.folds import assign_folds, sample_rows
+from kernelgate_core.svm.fitting.folds import assign_folds, reported_fold, sample_rows
 from kernelgate_core.svm.fitting.train import Examples, validation_folds
 
 MAX_CROPS = 5000
@@ -37,7 +37,7 @@ def train_recipe(recipe: Recipe, data: Dataset, run: Run) -> Trained[CropModel]:
     paths, labels = [folders.paths[i] for i in used], folders.labels_among(classes)[used]
     groups = runs_of_neighbours(paths, labels, folders.groups[used])
     folds = validation_folds(Examples(np.empty((len(paths), 0)), labels, classes, groups), seed)
-    unseen = folds == folds[folds >= 0].min()
+    unseen = folds == reported_fold(folds)
 
     def read(file: bytes) -> Floats:
         crop = decode_rgb(file)

@@ -10,12 +10,12 @@ from kernelgate_core.arrays import Reals
 from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.crops import CropModel, ShapeFirst
 from kernelgate_core.imaging.hog import Hog
-from kernelgate_core.measures import confusion_matrix, mean_recall
 from kernelgate_core.run import Run
-from kernelgate_core.svm.decision import Layout, vote
+from kernelgate_core.svm.decision import Layout
 from kernelgate_core.svm.fitting.kernel_pca import clustered_kernel_pca
 from kernelgate_core.svm.fitting.train import Examples, Fitted, fit_classifier
 from kernelgate_core.svm.fitting.tuning import Candidate
+from kernelgate_core.svm.fitting.validation import held_out_recall
 from kernelgate_core.svm.kernels import Kernel
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import by_blocks, standard
@@ -59,13 +59,8 @@ class Recipe:
         cost, gamma = self.usual
         spread = 2 * float(scaler.apply(examples.rows).var(axis=0).sum())
         usual = replace(fit(candidate=Candidate(Kernel("rbf", gamma / (spread or 1)), cost)), trials=searched.trials)
-        return searched if _held_out_recall(searched) > _held_out_recall(usual) + _CLEAR_LEAD else usual
-
-
-def _held_out_recall(fitted: Fitted) -> float:
-    validated, count = fitted.folds >= 0, len(fitted.classifier.classes)
-    said = vote(fitted.margins[validated], fitted.classifier.layout, count)
-    return mean_recall(confusion_matrix(fitted.labels[validated], said, count))
+        found, to_beat = (held_out_recall(one.margins, one.labels, one.folds, self.layout) for one in (searched, usual))
+        return searched if found > to_beat + _CLEAR_LEAD else usual
 
 
 DEFAULT = Recipe(

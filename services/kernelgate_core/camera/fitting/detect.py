@@ -9,7 +9,7 @@ from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.detector import Detector
 from kernelgate_core.camera.fitting.collage import read_folders
 from kernelgate_core.camera.fitting.matching import detection_report, operating_point, outcome
-from kernelgate_core.camera.fitting.mining import each_scene, second_stage_lessons
+from kernelgate_core.camera.fitting.mining import second_stage_lessons
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
 from kernelgate_core.camera.fitting.templates import Window, blank_scanner, fit_scanner
 from kernelgate_core.camera.fitting.yolo import is_yolo, read_yolo
@@ -60,7 +60,7 @@ def train(data: Dataset, run: Run) -> Trained[Detector]:
 
     trial, searched = plan.fit(known, run)
     run.progress(Progress("validating"))
-    first, second = (each_scene(lambda scene: outcome(trial, scene), half, run) for half in halves)
+    first, second = (run.each(lambda scene: outcome(trial, scene), half) for half in halves)
     report = detection_report(
         f"Measured on {len(first + second):,} of {len(source.scenes):,} {source.kind}, which neither the search nor"
         " the mining saw, each half at the threshold that the other half chose.",
@@ -94,7 +94,7 @@ def evaluate(model: Detector, data: Dataset, run: Run) -> Report:
         raise InputError(f"The model has no class '{unknown[0]}'; it knows {', '.join(classes[1:])}.")
     own = np.array([classes.index(label) for label in source.classes])
     run.progress(Progress("validating"))
-    outcomes = each_scene(lambda scene: outcome(model, replace(scene, labels=own[scene.labels])), source.scenes, run)
+    outcomes = run.each(lambda scene: outcome(model, replace(scene, labels=own[scene.labels])), source.scenes)
     method = f"Measured on {len(outcomes):,} {source.kind}, at the model's threshold."
     report = detection_report(method, classes, outcomes, [(model.threshold, model.slope)] * len(outcomes))
     return replace(report, notes=source.notes)

@@ -1,8 +1,7 @@
 """Choosing the crops that a detector learns from: its objects, and the places that it mistakes for them."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,18 +18,11 @@ _MISFRAMED, _WELL_FRAMED = 0.4, 0.65
 _NEAR_TWINS = 0.6  # intersection over union
 _OBJECTS, _HARD_NEGATIVES, _RANDOM_NEGATIVES = 1000, 2000, 300  # for the second stage
 
-Result = TypeVar("Result")
-
 
 class Lesson(NamedTuple):
     crop: Bytes
     label: int
     scene: int  # an index into the scenes that it was taken from
-
-
-def each_scene(work: Callable[[Scene], Result], scenes: Sequence[Scene], run: Run) -> list[Result]:
-    with ThreadPoolExecutor(run.workers) as pool:
-        return list(pool.map(work, scenes))
 
 
 def objects(scanner: Scanner, scenes: Sequence[Scene], limit: int, seed: int) -> list[Lesson]:
@@ -67,7 +59,7 @@ def hard_negatives(
 
 def second_stage_lessons(scanner: Scanner, scenes: Sequence[Scene], run: Run) -> list[Lesson]:
     """Objects mirrored, and as the scanner frames them, against its false proposals and a few random boxes."""
-    seed, proposals = run.options.seed, each_scene(lambda scene: scanner.propose(scene.grey), scenes, run)
+    seed, proposals = run.options.seed, run.each(lambda scene: scanner.propose(scene.grey), scenes)
     framed = [
         boxes[scene.nearest(boxes)[0] > _WELL_FRAMED] for scene, (boxes, _) in zip(scenes, proposals, strict=True)
     ]

@@ -1,15 +1,13 @@
 """Fitting the scanner: a window in the shape of each class, and a linear SVM that mining makes choosy."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 
 from kernelgate_core.arrays import Bytes, Floats, Reals
-from kernelgate_core.camera.fitting.mining import each_scene, hard_negatives, objects, random_negatives
+from kernelgate_core.camera.fitting.mining import hard_negatives, objects, random_negatives
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
 from kernelgate_core.camera.patches import Size, mirror, resize
 from kernelgate_core.camera.scanner import Scanner, Template
@@ -81,17 +79,13 @@ def fit_scanner(blank: Scanner, scenes: Sequence[Scene], run: Run) -> Scanner:
     for done in range(MINING_ROUNDS):
         run.progress(Progress("mining", done, MINING_ROUNDS))
         few = scenes[done % len(scenes) :: MINING_ROUNDS]
-        found = each_scene(partial(_windows, scanner), few, run)
+        found = run.each(scanner.windows, [scene.grey for scene in few])
         for k in classes:
             mined = hard_negatives(scanner, few, [of_scene[k] for of_scene in found], _NEGATIVES)
             negatives[k] = np.vstack([negatives[k], describe(k, [lesson.crop for lesson in mined])])
-        with ThreadPoolExecutor(run.workers) as pool:
-            scanner = replace(blank, templates=tuple(pool.map(_fit_template, scanner.templates, positives, negatives)))
+        problems = list(zip(scanner.templates, positives, negatives, strict=True))
+        scanner = replace(blank, templates=tuple(run.each(lambda problem: _fit_template(*problem), problems)))
     return scanner
-
-
-def _windows(scanner: Scanner, scene: Scene) -> list[tuple[Floats, Floats]]:
-    return scanner.windows(scene.grey)
 
 
 def _fit_template(start: Template, positives: Floats, negatives: Floats) -> Template:

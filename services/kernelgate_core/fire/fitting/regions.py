@@ -1,7 +1,6 @@
 """Training a classifier of regions from the labels of whole photos."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -69,6 +68,6 @@ def held_out_margins(
         machine = kernel_machine(kernel, rows[train], weights, intercepts)
         return {i: machine.decide(scaler.apply(view.descriptors)) for i, view in enumerate(views) if folds[i] == fold}
 
-    with ThreadPoolExecutor(min(run.workers, 2)) as pool:  # each fit holds a kernel matrix
-        parts = pool.map(hold_out, np.unique(folds[folds != NEVER_VALIDATED]))
-        return {photo: margins for part in parts for photo, margins in part.items()}
+    validated = np.unique(folds[folds != NEVER_VALIDATED]).tolist()
+    parts = run.limited_to(2).each(hold_out, validated)  # each fit holds a kernel matrix
+    return {photo: margins for part in parts for photo, margins in part.items()}

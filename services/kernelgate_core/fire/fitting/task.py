@@ -21,6 +21,7 @@ from kernelgate_core.report import Report
 from kernelgate_core.run import Options, Progress, Run, Trained
 from kernelgate_core.svm.decision import Calibration
 from kernelgate_core.svm.fitting.calibrate import calibrate
+from kernelgate_core.svm.fitting.folds import reported_fold
 from kernelgate_core.svm.fitting.train import Fitted
 
 _PUBLISHED_SHAPE = SHAPE_FEATURES[:3]
@@ -98,7 +99,7 @@ def fit_photos(photos: Photos, recipe: Recipe, run: Run) -> Validated:
     def calibration(among: Flags) -> Calibration:
         return calibrate(odds, photos.labels, "pairs", 2, among & photos.coloured & (folds >= 0))
 
-    unseen = folds == fitted.folds[fitted.unseen][0]
+    unseen = folds == reported_fold(fitted.folds)
     scores = np.where(photos.coloured, calibration(~unseen).probabilities(odds, "pairs", 2)[:, 0], 0)
     return Validated(FireModel(recipe, fitted.classifier, calibration(np.ones_like(unseen))), fitted, unseen, scores)
 

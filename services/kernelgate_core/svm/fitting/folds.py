@@ -34,6 +34,11 @@ def assign_folds(labels: Ints, groups: Ints, seed: int) -> Ints:
     return fold_of[groups]
 
 
+def reported_fold(folds: Ints) -> int:
+    """The fold that no choice may see, so that the figures on it are honest."""
+    return int(folds[folds >= 0].min())
+
+
 def training_rows(folds: Ints) -> Flags:
     """(folds, rows): the rows that train when each fold is left out."""
     training: Flags = folds != np.unique(folds[folds >= 0])[:, None]
@@ -51,3 +56,8 @@ def sample_rows(strata: Ints, limit: int, seed: int) -> Ints:
     order = order[np.argsort(strata[order], kind="stable")]
     rank = np.arange(len(order)) - np.searchsorted(strata[order], strata[order])
     return np.sort(order[np.argsort(rank, kind="stable")[:limit]])
+
+
+def sample_folds(labels: Ints, folds: Ints, limit: int, seed: int) -> Ints:
+    """At most so many rows, spread evenly over classes and folds."""
+    return sample_rows(labels * (FOLDS + 1) + folds + 1, limit, seed)

@@ -15,7 +15,7 @@ from kernelgate_core.run import Progress, Run, Setting
 from kernelgate_core.svm.classifier import Classifier
 from kernelgate_core.svm.decision import Layout, machine_count
 from kernelgate_core.svm.fitting.calibrate import calibrate
-from kernelgate_core.svm.fitting.folds import assign_folds, training_rows
+from kernelgate_core.svm.fitting.folds import assign_folds, reported_fold, training_rows
 from kernelgate_core.svm.fitting.landmarks import fit_on_landmarks, most_rows
 from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.fitting.tuning import Candidate, tune
@@ -85,7 +85,7 @@ def fit_classifier(
     folds = validation_folds(examples, run.options.seed)
     if len(labels) > (limit := most_rows(machine_count(layout, count))):
         raise LimitError(f"The data has {len(labels):,} examples, and the limit for {count} classes is {limit:,}.")
-    unseen = folds == folds[folds >= 0].min()
+    unseen = folds == reported_fold(folds)
     rows = scaler.apply(examples.rows)
     rows = (reduction.decide(rows) if reduction else rows).astype(np.float32, copy=False)
 

@@ -1,18 +1,18 @@
 """Choosing the kernel, C and gamma by cross-validation, on distances that are computed once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
 from kernelgate_core.errors import InputError
-from kernelgate_core.measures import confusion_matrix, mean_recall
 from kernelgate_core.report import Trial
 from kernelgate_core.run import Run
 from kernelgate_core.search.loop import Fitness, search
-from kernelgate_core.svm.decision import Layout, vote
-from kernelgate_core.svm.fitting.folds import sample_rows
-from kernelgate_core.svm.fitting.validation import CrossValidation
+from kernelgate_core.svm.decision import Layout
+from kernelgate_core.svm.fitting.folds import sample_folds
+from kernelgate_core.svm.fitting.validation import CrossValidation, held_out_recall
 from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, own_pairwise
 
 SEARCH_ROWS = 3000
@@ -45,7 +45,7 @@ class Objective:
         layout: Layout = "pairs",
         ranking_share: float = _RANKING_SHARE,
     ) -> None:
-        self._name, self._labels, self._layout, self._validated = name, labels, layout, folds >= 0
+        self._name, self._labels, self._layout, self._folds = name, labels, layout, folds
         self._ranking_share = ranking_share
         self._base, self._validation = own_pairwise(name, rows), CrossValidation(labels, folds, layout)
         self._unit = 1 / (float(self._base.mean() if name == "rbf" else self._base.diagonal().mean()) or 1)
@@ -60,10 +60,9 @@ class Objective:
         return Candidate(Kernel(self._name, self._unit * (gamma[0] if gamma else 1), coef0=coef0), cost)
 
     def __call__(self, point: Doubles) -> Fitness:
-        candidate, classes = self.candidate(point), int(self._labels.max()) + 1
+        candidate = self.candidate(point)
         margins, vectors = self._validation.margins(candidate.kernel.apply(self._base), candidate.cost)
-        said = vote(margins[self._validated], self._layout, classes)
-        recall = mean_recall(confusion_matrix(self._labels[self._validated], said, classes))
+        recall = held_out_recall(margins, self._labels, self._folds, self._layout)
         return Fitness(recall + self._ranking_share * (self._validation.ranking(margins) - recall), vectors)
 
 
@@ -86,7 +85,7 @@ def tune(
     rows: Reals, labels: Ints, folds: Ints, run: Run, layout: Layout = "pairs"
 ) -> tuple[Candidate, tuple[Trial, ...]]:
     """The best candidate for scaled rows, and all that were tried. With no fold to validate on, a usual one."""
-    sample = sample_rows(labels * (folds.max() + 2) + folds + 1, SEARCH_ROWS, run.options.seed)
+    sample = sample_folds(labels, folds, SEARCH_ROWS, run.options.seed)
     rows, labels, folds = rows[sample], labels[sample], folds[sample]
     tried: list[tuple[Candidate, Fitness]] = []
     for name in kernel_names(run.options.kernel):
@@ -94,6 +93,11 @@ def tune(
         if len(np.unique(labels[folds >= 0])) < 2:
             return objective.candidate(np.full(objective.dimensions, 0.5)), ()
         tried += [(objective.candidate(p), fit) for p, fit in search(objective, objective.dimensions, run)]
+    return best_of(tried)
+
+
+def best_of(tried: Sequence[tuple[Candidate, Fitness]]) -> tuple[Candidate, tuple[Trial, ...]]:
+    """The winner of a search, and each of its trials for the report."""
     trials = tuple(
         Trial(c.kernel.name, {"C": c.cost, "gamma": c.kernel.gamma}, fit.score, fit.support_vectors) for c, fit in tried
     )

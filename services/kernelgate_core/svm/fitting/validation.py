@@ -3,7 +3,8 @@
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
-from kernelgate_core.svm.decision import Layout, sides
+from kernelgate_core.measures import confusion_matrix, mean_recall
+from kernelgate_core.svm.decision import Layout, sides, vote
 from kernelgate_core.svm.fitting.contests import contests
 from kernelgate_core.svm.fitting.folds import training_rows
 from kernelgate_core.svm.fitting.smo import solve_fits, weighted_rows
@@ -40,3 +41,9 @@ class CrossValidation:
                 beaten = below.searchsorted(above, "left").sum() + below.searchsorted(above, "right").sum()
                 areas.append(beaten / (2 * len(above) * len(below)))
         return float(sum(areas) / len(areas)) if areas else 0.5
+
+
+def held_out_recall(margins: Doubles, labels: Ints, folds: Ints, layout: Layout) -> float:
+    """The mean recall of the validated rows, by the signs of their margins."""
+    validated, classes = folds >= 0, int(labels.max()) + 1
+    return mean_recall(confusion_matrix(labels[validated], vote(margins[validated], layout, classes), classes))

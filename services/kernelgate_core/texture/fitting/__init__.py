@@ -9,6 +9,7 @@ from kernelgate_core.dataset import Dataset
 from kernelgate_core.errors import InputError
 from kernelgate_core.report import Report
 from kernelgate_core.run import Progress, Run, Setting, Trained
+from kernelgate_core.svm.fitting.folds import reported_fold
 from kernelgate_core.texture.fitting.choice import choose_plan
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Legend, pair_files, values_in
 from kernelgate_core.texture.fitting.learner import Learner, Plan
@@ -62,7 +63,7 @@ def _validate(everything: Learner) -> tuple[Plan, Report]:
     if (folds < 0).all():
         method = f"Not measured: there are too few separate {split.unit} to hold any out."
         return choose_plan(everything)[0], Report(method, {"measured_pixels": 0})
-    unseen = int(folds[folds >= 0].min())
+    unseen = reported_fold(folds)
     blind = everything.only(np.flatnonzero(folds != unseen))
     plan, trials = choose_plan(blind)
     siblings = blind.fit(plan)

@@ -8,7 +8,7 @@ import numpy as np
 from kernelgate_core.arrays import Doubles
 from kernelgate_core.report import Trial
 from kernelgate_core.search.loop import Fitness, search
-from kernelgate_core.svm.fitting.tuning import Candidate, Objective, kernel_names, tune
+from kernelgate_core.svm.fitting.tuning import Candidate, Objective, best_of, kernel_names, tune
 from kernelgate_core.svm.kernels import Kernel, KernelName
 from kernelgate_core.texture.cleanup import Cleanup
 from kernelgate_core.texture.descriptor import Descriptor
@@ -93,10 +93,7 @@ def _choose_candidate(learner: Learner, descriptor: Descriptor) -> tuple[Candida
 
         found = search(objective, space.dimensions, run, _MAX_FITS, _PATIENCE)
         tried += [(space.candidate(point), fitness) for point, fitness in found]
-    trials = tuple(
-        Trial(c.kernel.name, {"C": c.cost, "gamma": c.kernel.gamma}, fit.score, fit.support_vectors) for c, fit in tried
-    )
-    return max(tried, key=lambda pair: pair[1].merit)[0], trials
+    return best_of(tried)
 
 
 def _screen(learner: Learner, descriptor: Descriptor) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelgate_core.dataset import Dataset
-from kernelgate_core.errors import InputError, LimitError
+from kernelgate_core.errors import InputError, LimitError, naming
 from kernelgate_core.imaging.decode import decode_pages
 from kernelgate_core.imaging.page import Pixels
 from kernelgate_core.svm.fitting.train import MAX_CLASSES
@@ -113,7 +113,5 @@ def _by_stem(data: Dataset, folder: str) -> dict[str, str]:
 
 
 def _pages(data: Dataset, path: str, indices: bool) -> Iterator[Pixels]:
-    try:
+    with naming(path):
         yield from (page.pixels for page in decode_pages(data[path], indices=indices))
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from error

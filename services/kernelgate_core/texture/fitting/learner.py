@@ -1,7 +1,6 @@
 """Fitting a model by a plan, on one set of samples."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
@@ -56,12 +55,7 @@ class Learner:
 
     def each(self, stage: str, job: Callable[[int], Result], scenes: Sequence[int]) -> list[Result]:
         """Do a job for each scene, on the run's threads."""
-        results = []
-        with ThreadPoolExecutor(min(self.run.workers, TILES_AT_ONCE)) as pool:
-            for result in pool.map(job, scenes):
-                results.append(result)
-                self.run.progress(Progress(stage, len(results), len(scenes)))
-        return results
+        return self.run.limited_to(TILES_AT_ONCE).each(job, scenes, stage)
 
     def view(self, scene: int, descriptor: Descriptor) -> View:
         return descriptor.view(self.scenes.all[scene].pixels, self.scenes.all[scene].frame, self.scenes.window)

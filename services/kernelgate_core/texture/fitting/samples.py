@@ -10,7 +10,7 @@ from kernelgate_core.arrays import Flags, Ints
 from kernelgate_core.dataset import path_groups
 from kernelgate_core.errors import InputError
 from kernelgate_core.run import Options
-from kernelgate_core.svm.fitting.folds import FOLDS, NEVER_VALIDATED, assign_folds, sample_rows
+from kernelgate_core.svm.fitting.folds import FOLDS, NEVER_VALIDATED, assign_folds, sample_folds, sample_rows
 from kernelgate_core.texture.fitting.labels import Labels
 from kernelgate_core.texture.fitting.scenes import Scene
 
@@ -34,7 +34,7 @@ class Samples:
 
     def thinned(self, limit: int, seed: int) -> Ints:
         """The indices of at most so many samples, spread evenly over classes and folds."""
-        return sample_rows(self.labels * (FOLDS + 1) + self.folds + 1, limit, seed)
+        return sample_folds(self.labels, self.folds, limit, seed)
 
     def places(self, cell: int = 1) -> tuple[Ints, Ints]:
         """Each sample's row and column, in cells of this many pixels a side."""

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Ints
-from kernelgate_core.errors import InputError
+from kernelgate_core.errors import InputError, naming
 from kernelgate_core.imaging.page import Pixels
 from kernelgate_core.imaging.preview import THUMBNAIL_SIDE, preview
 from kernelgate_core.measures import MISTAKES_SHOWN, confusion_report
@@ -47,10 +47,8 @@ def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what:
         source = f"{image.path}, page {image.page + 1}" if image.page else image.path
         if (truth == UNLABELLED).all():
             continue
-        try:
+        with naming(source):
             said = model.segment(pixels, workers, image.frame).classes
-        except InputError as error:
-            raise type(error)(f"{source}: {error}") from error
         counts = count_pixels(truth, said, len(classes))
         total += counts
         if (wrong := counts - np.diag(counts.diagonal())).any():
