@@ -15,7 +15,7 @@ from benchmarks.studies.folders import files
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.camera.detector import Detector
 from kernelgate_core.camera.fitting.detect import train
-from kernelgate_core.camera.patches import resize, to_grey
+from kernelgate_core.imaging.transforms import resize, to_grey
 from kernelgate_core.run import Options, Run
 
 _PEER = "OpenCV 4 detectMultiScale"

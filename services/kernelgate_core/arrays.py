@@ -41,3 +41,9 @@ def require_shape(name: str, array: NDArray[Any], *shape: int | None) -> None:
     """Refuse a model whose arrays do not fit together. None stands for any length."""
     if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
         raise ValueError(f"{name} has the shape {array.shape}, not {shape}")
+
+
+def require_indices(name: str, indices: Ints, count: int) -> None:
+    """Refuse a model that points past the end of something."""
+    if indices.ndim != 1 or ((indices < 0) | (indices >= count)).any():
+        raise ValueError(f"{name} must be a list of indices below {count}")

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Floats, Reals
-from kernelgate_core.camera.patches import Size, resize, to_grey
 from kernelgate_core.camera.silhouette import outline_measures
 from kernelgate_core.imaging.hog import Hog
 from kernelgate_core.imaging.lbp import LBP_BINS, lbp_histograms
+from kernelgate_core.imaging.transforms import Size, resize, to_grey
 
 MAX_SIDE = 256
 MAX_FEATURES = 20_000

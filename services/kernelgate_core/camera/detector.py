@@ -7,12 +7,12 @@ import numpy as np
 from kernelgate_core.arrays import Bytes, Doubles, Floats, Ints
 from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.detection import Detection
-from kernelgate_core.camera.patches import to_grey
 from kernelgate_core.camera.scanner import Scanner
 from kernelgate_core.camera.suppression import distinct
 from kernelgate_core.errors import InputError
 from kernelgate_core.imaging.boxes import Box
 from kernelgate_core.imaging.regions import Regions
+from kernelgate_core.imaging.transforms import to_grey
 from kernelgate_core.svm.classifier import Classifier, Scores
 
 BACKGROUND = "background"

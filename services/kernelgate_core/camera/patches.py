@@ -1,29 +1,13 @@
-"""Cutting boxes out of an image, at the size that a descriptor wants."""
+"""Cutting boxes out of an image."""
 
-import cv2
 import numpy as np
 
 from kernelgate_core.arrays import Bytes, Floats, Reals
-
-Size = tuple[int, int]
-"""Width and height, in pixels."""
-
-
-def to_grey(image: Bytes) -> Bytes:
-    return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
 
 
 def whole(image: Bytes) -> Floats:
     """The one box that covers an image, (1, 4)."""
     return np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
-
-
-def resize(image: Bytes, size: Size) -> Bytes:
-    """Bilinear steps of at most a half skip no pixel, and are several times faster than averaging areas."""
-    while (now := (image.shape[1], image.shape[0])) != size:
-        step = max(size[0], (now[0] + 1) // 2), max(size[1], (now[1] + 1) // 2)
-        image = np.asarray(cv2.resize(image, step, interpolation=cv2.INTER_LINEAR))
-    return image
 
 
 def cut(image: Bytes, box: Reals) -> Bytes:
@@ -42,7 +26,3 @@ def cut(image: Bytes, box: Reals) -> Bytes:
 def grown(boxes: Floats, factor: float) -> Floats:
     """Boxes with the same centres and `factor` times the sides."""
     return np.hstack([boxes[:, :2] + boxes[:, 2:] * (1 - factor) / 2, boxes[:, 2:] * factor])
-
-
-def mirror(image: Bytes) -> Bytes:
-    return np.asarray(cv2.flip(image, 1))

@@ -8,9 +8,10 @@ import numpy as np
 from numba import njit
 
 from kernelgate_core.arrays import Bytes, Floats, require_shape
-from kernelgate_core.camera.patches import Size, cut, grown, resize
+from kernelgate_core.camera.patches import cut, grown
 from kernelgate_core.camera.suppression import leaders
 from kernelgate_core.imaging.hog import Hog
+from kernelgate_core.imaging.transforms import Size, resize
 
 MAX_LEVEL_PIXELS = 6_000_000  # larger levels of the pyramid are skipped, and with them the smallest objects
 MAX_PROPOSALS = 256

@@ -12,8 +12,8 @@ from kernelgate_core.fire.flicker import SAMPLE_SECONDS, History
 from kernelgate_core.fire.model import FireModel
 from kernelgate_core.fire.obstacles import FROZEN, TOO_SMALL, UNTIMED, FreezeWatch, obstacle_in
 from kernelgate_core.fire.sensitivity import Demands
-from kernelgate_core.imaging.preview import shrink
 from kernelgate_core.imaging.regions import Observation, Regions
+from kernelgate_core.imaging.transforms import shrink, to_grey
 from kernelgate_core.imaging.zones import Zone, zone_mask
 
 _CHECK_SECONDS = 0.29  # a little under 0.3, so that rounded timestamps do not skip a frame
@@ -46,7 +46,7 @@ class FireObserver:
         self._sampled, self._skips, self._gaps = seconds, 0, self._gaps + 1 if reset and gap else 0
 
         searched = shrink(rgb, SEARCH_SIDE)
-        grey = np.asarray(cv2.cvtColor(searched, cv2.COLOR_RGB2GRAY), np.uint8)
+        grey = to_grey(searched)
         if self._history is None or reset:
             self._history, self._frame_shape, self._checked = History(grey), rgb.shape, -np.inf
             self._watched = ~zone_mask(self._zones, rgb.shape, grey.shape)

@@ -11,8 +11,8 @@ from kernelgate_core.fire.appearance import APPEARANCE_BLOCKS, appearance
 from kernelgate_core.fire.candidates import SEARCH_SIDE, Candidate, find_candidates, heat_of
 from kernelgate_core.fire.obstacles import COVERED, TOO_SMALL, obstacle_in
 from kernelgate_core.fire.shape import SHAPE_FEATURES, ShapeFeature, shape_features
-from kernelgate_core.imaging.preview import shrink
 from kernelgate_core.imaging.regions import Regions
+from kernelgate_core.imaging.transforms import shrink
 
 AREA = "area"  # the share of the image that a region covers
 STRENGTH = "strength"  # relative to the image's strongest region; 0 marks the row of the whole scene

@@ -36,9 +36,3 @@ def common_values(codes: Ints, limit: int) -> Indicators:
     )
     _, categories, values = np.array(counted[:limit], np.int64).reshape(-1, 3).T
     return Indicators(categories, values)
-
-
-def require_indices(name: str, indices: Ints, count: int) -> None:
-    """Refuse a model that points past the end of something."""
-    if indices.ndim != 1 or ((indices < 0) | (indices >= count)).any():
-        raise ValueError(f"{name} must be a list of indices below {count}")

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Ints, Reals, require_shape
+from kernelgate_core.arrays import Doubles, Ints, Reals, require_indices, require_shape
 from kernelgate_core.records.columns import Records
-from kernelgate_core.records.indicators import Indicators, require_indices
+from kernelgate_core.records.indicators import Indicators
 from kernelgate_core.records.schema import Schema, Values, numeric_schema, require_complete
 from kernelgate_core.svm.classifier import Classifier
 

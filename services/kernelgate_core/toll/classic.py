@@ -6,9 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Ints, Reals, require_shape
+from kernelgate_core.arrays import Doubles, Ints, Reals, require_indices, require_shape
 from kernelgate_core.records.cells import shown
-from kernelgate_core.records.indicators import require_indices
 from kernelgate_core.records.schema import Problem, Quantity, Schema, Values
 from kernelgate_core.svm.scaling import Scaler
 from kernelgate_core.toll.boundary import Boundary

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Ints, Reals, require_shape
-from kernelgate_core.records.indicators import Indicators, require_indices
+from kernelgate_core.arrays import Doubles, Ints, Reals, require_indices, require_shape
+from kernelgate_core.records.indicators import Indicators
 from kernelgate_core.records.schema import Problem, Schema, Values
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.toll.boundary import Boundary

@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Flags, Ints, Reals, require_shape
+from kernelgate_core.arrays import Doubles, Flags, Ints, Reals, require_indices, require_shape
 from kernelgate_core.errors import InputError
 from kernelgate_core.records.column import EMPTY
 from kernelgate_core.records.columns import Records
-from kernelgate_core.records.indicators import require_indices
 from kernelgate_core.records.schema import Problem, Values, numeric_schema
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import Scaler

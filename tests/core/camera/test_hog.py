@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kernelgate_core.camera.patches import cut, resize
+from kernelgate_core.camera.patches import cut
 from kernelgate_core.camera.scanner import MAX_PROPOSALS, Scanner, Template
 from kernelgate_core.camera.suppression import distinct
 from kernelgate_core.imaging.boxes import overlaps
 from kernelgate_core.imaging.hog import Hog
+from kernelgate_core.imaging.transforms import resize
 
 hogs = st.builds(Hog, st.integers(2, 9), st.integers(2, 18), st.booleans(), st.sampled_from(["l2", "l2-hys"]))
 

@@ -8,7 +8,8 @@ import numpy as np
 from kernelgate_core.camera.appearance import Appearance
 from kernelgate_core.camera.detector import Detector
 from kernelgate_core.camera.fitting.collage import read_folders
-from kernelgate_core.camera.fitting.matching import detection_report, operating_point, outcome
+from kernelgate_core.camera.fitting.figures import detection_report
+from kernelgate_core.camera.fitting.matching import operating_point, outcome
 from kernelgate_core.camera.fitting.mining import second_stage_lessons
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
 from kernelgate_core.camera.fitting.templates import Window, blank_scanner, fit_scanner

@@ -7,9 +7,9 @@ import numpy as np
 
 from kernelgate_core.arrays import Bytes, Floats
 from kernelgate_core.camera.fitting.scenes import Scene
-from kernelgate_core.camera.patches import mirror
 from kernelgate_core.camera.scanner import Scanner
 from kernelgate_core.camera.suppression import distinct
+from kernelgate_core.imaging.transforms import mirror
 from kernelgate_core.run import Run
 from kernelgate_core.svm.fitting.folds import sample_rows
 

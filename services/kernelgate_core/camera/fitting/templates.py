@@ -9,9 +9,9 @@ from scipy.optimize import minimize
 from kernelgate_core.arrays import Bytes, Floats, Reals
 from kernelgate_core.camera.fitting.mining import hard_negatives, objects, random_negatives
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
-from kernelgate_core.camera.patches import Size, mirror, resize
 from kernelgate_core.camera.scanner import Scanner, Template
 from kernelgate_core.imaging.hog import Hog
+from kernelgate_core.imaging.transforms import Size, mirror, resize
 from kernelgate_core.run import Progress, Run
 
 MINING_ROUNDS = 5

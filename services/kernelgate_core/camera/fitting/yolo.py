@@ -10,11 +10,10 @@ from kernelgate_core.arrays import Bytes, Doubles
 from kernelgate_core.camera.detector import BACKGROUND
 from kernelgate_core.camera.fitting.grouping import runs_of_neighbours
 from kernelgate_core.camera.fitting.scenes import Scene, Scenes
-from kernelgate_core.camera.patches import to_grey
 from kernelgate_core.dataset import Dataset, path_groups, read_each
 from kernelgate_core.errors import InputError
 from kernelgate_core.imaging.decode import decode_rgb
-from kernelgate_core.imaging.preview import shrink
+from kernelgate_core.imaging.transforms import shrink, to_grey
 from kernelgate_core.run import Run
 from kernelgate_core.svm.fitting.folds import assign_folds, sample_rows
 

@@ -9,6 +9,7 @@ from kernelgate_core.camera.video.background import Background
 from kernelgate_core.camera.video.blobs import changed_blobs
 from kernelgate_core.camera.video.shadows import cast_shadows
 from kernelgate_core.camera.video.shake import landmarks, reach, shaken, slip, steadied
+from kernelgate_core.imaging.transforms import to_grey
 
 _LEAST_SLIP, _MOST_SLIP = 0.4, 16  # pixels
 _MOST_LIGHT_STEP = 1.4  # a factor, from one frame to the next
@@ -27,7 +28,7 @@ class Scene:
         self._background = Background(frame)
         self._covered: Flags = np.zeros_like(watched)  # by an object or its shadow, in the last frame
         self._changed_share = 0.0
-        self._landmarks = landmarks(_grey(frame))
+        self._landmarks = landmarks(to_grey(frame))
         self._landmark_age = 0.0
 
     def objects(self, frame: Bytes, step: float) -> Bytes | None:
@@ -46,12 +47,12 @@ class Scene:
         return None if mask is None else shaken(mask, move)
 
     def _slip(self, frame: Bytes, background: Bytes, hidden: Flags, step: float) -> Doubles:
-        grey = _grey(background)
+        grey = to_grey(background)
         self._landmark_age += step
         if self._landmark_age > _LANDMARK_SECONDS:
             self._landmarks, self._landmark_age = landmarks(grey), 0.0
         x, y = self._landmarks.astype(np.intp).T
-        return slip(grey, _grey(frame), self._landmarks[~hidden[y, x]])
+        return slip(grey, to_grey(frame), self._landmarks[~hidden[y, x]])
 
     def _subtract(self, frame: Bytes, background: Bytes, step: float) -> Bytes | None:
         change = self._background.change(frame)
@@ -82,7 +83,3 @@ class Scene:
             top + height // 4 : top + height - height // 4, left + width // 4 : left + width - width // 4
         ]
         return float(np.sort(still, axis=None)[still.size // 2])
-
-
-def _grey(rgb: Bytes) -> Bytes:
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))

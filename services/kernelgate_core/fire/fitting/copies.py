@@ -8,7 +8,7 @@ import numpy as np
 
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.fire.candidates import heat_of
-from kernelgate_core.imaging.preview import shrink
+from kernelgate_core.imaging.transforms import mirror, shrink
 
 _LARGEST_SIDE = 260
 
@@ -20,7 +20,7 @@ def altered_copies(rgb: Bytes, rng: np.random.Generator) -> list[Bytes]:
 
 def _distant(rgb: Bytes, rng: np.random.Generator) -> Bytes:
     """Few pixels, compressed."""
-    far = cv2.cvtColor(cv2.flip(shrink(rgb, int(rng.integers(80, 140))), 1), cv2.COLOR_RGB2BGR)
+    far = cv2.cvtColor(mirror(shrink(rgb, int(rng.integers(80, 140)))), cv2.COLOR_RGB2BGR)
     jpeg = cv2.imencode(".jpg", far, [cv2.IMWRITE_JPEG_QUALITY, 70])[1]
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB))
 

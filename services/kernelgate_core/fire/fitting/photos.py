@@ -13,8 +13,8 @@ from kernelgate_core.fire.fitting.copies import altered_copies
 from kernelgate_core.fire.model import CLASSES, FIRE
 from kernelgate_core.fire.recipe import Recipe
 from kernelgate_core.imaging.decode import decode_rgb
-from kernelgate_core.imaging.preview import shrink
 from kernelgate_core.imaging.regions import Regions
+from kernelgate_core.imaging.transforms import shrink
 from kernelgate_core.run import Run
 
 _COPIED_PHOTOS = 1000  # about so many at most get altered copies, since more regions would not all be used

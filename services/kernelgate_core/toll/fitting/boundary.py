@@ -1,17 +1,13 @@
-"""Fitting one-class SVMs, and the clusters that the default recipe sets beside its SVM."""
+"""Fitting one-class SVMs."""
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.mixture import GaussianMixture
 
 from kernelgate_core.arrays import Doubles, Flags
 from kernelgate_core.svm.fitting.solver import solve_one_class
 from kernelgate_core.svm.kernels import Kernel, squared_distances
 from kernelgate_core.toll.boundary import Boundary
-from kernelgate_core.toll.clusters import Clusters
 
 NU = 0.5
 _NEIGHBOUR = 10
@@ -20,11 +16,6 @@ _LOCALITY = 0.4  # how much of a vector's width follows its own neighbours
 _NARROWEST = 1e-3  # a squared distance, for rows that repeat
 _LONELY = 0.02
 _FRAUD_CLUSTER = 0.03  # rows that have less company than this share may be lonely together
-_MAX_CLUSTERS = 8
-_FUZZ = 0.003  # added to each cluster's variances
-
-# A mixture that has not converged is still a density, and held-out records judge it like any other.
-warnings.filterwarnings("ignore", "Best performing initialization did not converge", ConvergenceWarning)
 
 
 def whitening(rows: Doubles, shrinkage: float) -> Doubles:
@@ -64,17 +55,6 @@ def fit_boundary(rows: Doubles) -> Boundary:
     gammas = _SHARPNESS / (_LOCALITY * own + (1 - _LOCALITY) * usual)
     # A kernel covers about as many rows in any fit, so a count of rows, unlike a share, is alike in the folds' fits.
     return replace(svm, gammas=gammas, weights=svm.weights * len(rows))
-
-
-def fit_clusters(rows: Doubles, count: int, seed: int) -> Clusters:
-    """The settings suit `count` rows. It is the same for every fold's fit, so that their distances are comparable."""
-    features = rows.shape[1]
-    clusters = int(np.clip(count // (5 * features + 20), 1, _MAX_CLUSTERS))
-    fuzz = _FUZZ + min(1, (features / count) ** 2)
-    mixture = GaussianMixture(clusters, reg_covar=fuzz, max_iter=25, init_params="k-means++", random_state=seed % 2**32)
-    whitenings = mixture.fit(rows).precisions_cholesky_
-    log_determinants = np.log(whitenings.diagonal(axis1=1, axis2=2)).sum(axis=1)
-    return Clusters(mixture.means_, whitenings, np.log(mixture.weights_) + log_determinants)
 
 
 def _reach(distances: Doubles, neighbour: int) -> Doubles:

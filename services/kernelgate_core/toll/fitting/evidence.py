@@ -13,7 +13,8 @@ from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.kernels import Kernel, squared_distances
 from kernelgate_core.svm.machine import kernel_machine
 from kernelgate_core.toll.evidence import Evidence, Measures, Resemblance, Tail
-from kernelgate_core.toll.fitting.boundary import NU, fit_boundary, fit_clusters, in_company
+from kernelgate_core.toll.fitting.boundary import NU, fit_boundary, in_company
+from kernelgate_core.toll.fitting.clusters import fit_clusters
 from kernelgate_core.toll.fitting.history import Fit, History
 from kernelgate_core.toll.fitting.relations import fit_relations
 
