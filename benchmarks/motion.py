@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import DATA, Comparison, race, show
 from benchmarks.studies.clips import frames
+from benchmarks.studies.folders import files
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.camera.crops import CropModel
 from kernelgate_core.camera.detection import Detection
@@ -25,8 +26,7 @@ _LONG_STREAM = 50_000
 
 def compare() -> Iterator[Comparison]:
     cv2.setNumThreads(1)
-    folder = DATA / "road-users" / "train"
-    crops = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.glob("*/*")}
+    crops = files(DATA / "road-users" / "train")
     with threadpool_limits(1):
         model = train(crops, Run(Options(budget_seconds=10))).model
         for clip in ("highway_day_wet", "pedestrians"):

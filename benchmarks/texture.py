@@ -10,7 +10,7 @@ import numpy as np
 from skimage.feature import graycomatrix, graycoprops
 
 from benchmarks.harness import Comparison, race, show
-from benchmarks.studies.texture_data import MOSAICS, files, forest, read, trained
+from benchmarks.studies.texture_data import MOSAICS, forest, labelled, read, trained
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.texture.areas import class_areas
 from kernelgate_core.texture.curvelet import plan
@@ -24,7 +24,7 @@ _LARGE_SIDE = 8000
 
 def compare() -> Iterator[Comparison]:
     cv2.setNumThreads(1)
-    data, image = files(_MOSAIC), read(_MOSAIC / "images" / "mosaic.png")
+    data, image = labelled(_MOSAIC), read(_MOSAIC / "images" / "mosaic.png")
     model, peer = trained(data).model, forest(image, read(_MOSAIC / "labels" / "mosaic.png"))
     times = race({"ours": lambda: model.segment(image), "theirs": lambda: peer(image)}, rounds=5)
     peer_name = "multiscale_basic_features and a 50-tree forest"

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from benchmarks.harness import DATA
+from benchmarks.studies.folders import files
 from kernelgate_core.arrays import Bytes
 from kernelgate_core.dataset import Dataset
 from kernelgate_core.fire import fitting
@@ -14,7 +15,7 @@ FIRE = DATA / "fire"
 
 
 def photos(part: str) -> Dataset:
-    return {path.relative_to(FIRE / part).as_posix(): path.read_bytes() for path in (FIRE / part).glob("*/*")}
+    return files(FIRE / part)
 
 
 def trained(options: Options | None = None) -> Trained[FireModel]:

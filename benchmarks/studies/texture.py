@@ -9,7 +9,7 @@ import numpy as np
 import rich
 from rich.table import Table
 
-from benchmarks.studies.texture_data import MOSAICS, SCANS, files, mask, read, trained
+from benchmarks.studies.texture_data import MOSAICS, SCANS, labelled, mask, read, trained
 from kernelgate_core.dataset import Dataset
 from kernelgate_core.imaging.decode import decode
 from kernelgate_core.imaging.page import Pixels
@@ -33,13 +33,13 @@ def _cases(seed: int) -> Iterator[tuple[str, str, str, list[float]]]:
         means = [float(np.mean([_accuracy(one, recipe, seed) for one in family.iterdir()])) for recipe in recipes]
         yield family.name, "scattered pixels", "pixel accuracy", means
     for kind in sorted(SCANS.iterdir()):
-        masks = files(kind / "train")
+        masks = labelled(kind / "train")
         for labels, data in (("masks", masks), ("synthetic strokes", _as_strokes(masks, seed))):
             yield kind.name, labels, "mean Dice", [_dice(data, kind / "test", recipe, seed) for recipe in recipes]
 
 
 def _accuracy(folder: Path, recipe: str, seed: int) -> float:
-    model = trained(files(folder), recipe, seed).model
+    model = trained(labelled(folder), recipe, seed).model
     return float(np.mean(mask(model, read(folder / "images" / "mosaic.png")) == read(folder / "truth.png")))
 
 

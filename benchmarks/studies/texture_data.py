@@ -8,6 +8,7 @@ from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.harness import DATA
+from benchmarks.studies.folders import files
 from kernelgate_core.dataset import Dataset
 from kernelgate_core.imaging.decode import decode
 from kernelgate_core.imaging.page import Pixels
@@ -22,8 +23,9 @@ def read(path: Path) -> Pixels:
     return decode(path.read_bytes())
 
 
-def files(folder: Path) -> dict[str, bytes]:
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(folder.glob("*/*"))}
+def labelled(folder: Path) -> Dataset:
+    """The images and their labels, without the truth that lies beside a mosaic's."""
+    return files(folder, "*/*")
 
 
 def trained(data: Dataset, recipe: str = "default", seed: int = 0) -> Trained[TextureModel]:

@@ -52,7 +52,3 @@ def crossings_of(observations, lines, fps=10):
 def shows_only(observation, *boxes):
     found = observation.regions.boxes
     return len(found) == len(boxes) and (not boxes or overlaps(np.array(boxes), found).max(axis=1).min() > 0.75)
-
-
-def png(rgb):
-    return cv2.imencode(".png", rgb[..., ::-1])[1].tobytes()

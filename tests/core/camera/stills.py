@@ -1,20 +1,13 @@
 """Synthetic crops and scenes: a wide `cart` with two wheels and an upright `post` with a head, on clutter."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import cv2
 import numpy as np
 
-from kernelgate_core import modelfile
-from kernelgate_core.report import Report
-from kernelgate_core.run import Options
+from tests.core.files import png
 
 SIZES = {"cart": (64, 32), "post": (24, 56)}
-
-
-def png(image):
-    return cv2.imencode(".png", image)[1].tobytes()
 
 
 def clutter(rng, width, height):
@@ -62,8 +55,3 @@ def answer(model, image):
     regions = model.describe(image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB))
     scores = model.classifier.score(regions.descriptors)
     return model.conclude(replace(regions, descriptors=regions.descriptors[:, :0]), scores)
-
-
-def reloaded(task, trained):
-    manifest = modelfile.Manifest(task, Options(), trained.settings, Report("", {}), "", datetime.now(UTC))
-    return modelfile.load(modelfile.dump(manifest, trained.model))[1]

@@ -7,7 +7,8 @@ from kernelgate_core.camera.fitting.grouping import RUNS, runs_of_neighbours
 from kernelgate_core.camera.silhouette import outline_measures
 from kernelgate_core.errors import InputError
 from kernelgate_core.run import Options, Run
-from tests.core.camera.stills import answer, clutter, crop_folders, png, reloaded, scene
+from tests.core.camera.stills import answer, clutter, crop_folders, scene
+from tests.core.files import png, reloaded
 from tests.shared_data import folder_dataset, shared
 
 

@@ -9,7 +9,8 @@ from kernelgate_core.camera.fitting.yolo import read_yolo
 from kernelgate_core.errors import InputError, LimitError
 from kernelgate_core.imaging.boxes import overlaps
 from kernelgate_core.run import Options, Run
-from tests.core.camera.stills import SIZES, answer, clutter, crop_folders, png, reloaded, scene
+from tests.core.camera.stills import SIZES, answer, clutter, crop_folders, scene
+from tests.core.files import png, reloaded
 
 IMAGE = png(np.zeros((50, 100), np.uint8))
 

@@ -9,7 +9,8 @@ from kernelgate_core.camera.video.observer import CameraObserver
 from kernelgate_core.camera.video.traffic import Line, Traffic
 from kernelgate_core.imaging.boxes import Box
 from kernelgate_core.run import Options, Run
-from tests.core.camera.road import empty_road, filmed, patch, png, shows_only, watch, with_car
+from tests.core.camera.road import empty_road, filmed, patch, shows_only, watch, with_car
+from tests.core.files import png
 
 ROAD = empty_road()
 PAINTS = {"red": (200, 40, 40), "blue": (40, 40, 200)}

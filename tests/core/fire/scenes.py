@@ -5,6 +5,7 @@ import numpy as np
 
 from kernelgate_core.fire.alarm import Alarm
 from kernelgate_core.fire.observer import FireObserver
+from tests.core.files import png
 
 ORANGE = (255, 150, 30)
 
@@ -38,10 +39,6 @@ def with_lamp(rgb, x=120, y=90, radius=20, colour=ORANGE):
 
 def with_bar(rgb, x=100, y=40, colour=ORANGE):
     return cv2.rectangle(rgb.copy(), (x, y), (x + 16, y + 80), colour, cv2.FILLED)
-
-
-def png(rgb):
-    return cv2.imencode(".png", rgb[..., ::-1])[1].tobytes()
 
 
 def photos(count, seed=0):

@@ -1,17 +1,16 @@
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
-from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
 from kernelgate_core.fire import fitting
 from kernelgate_core.fire.fitting.photos import read_photos
 from kernelgate_core.fire.fitting.regions import fit_regions, photo_folds, region_examples
 from kernelgate_core.fire.recipe import Recipe
 from kernelgate_core.run import Options, Run
-from tests.core.fire.scenes import photos, png, room, with_flame, with_lamp
+from tests.core.files import png, reloaded
+from tests.core.fire.scenes import photos, room, with_flame, with_lamp
 
 RECIPES = pytest.mark.parametrize("recipe", ["default", "classic"])
 
@@ -26,9 +25,7 @@ def test_a_recipe_tells_new_flames_from_lights(trained, recipe):
 @RECIPES
 def test_a_saved_model_answers_the_same(trained, recipe):
     result = trained[recipe]
-    manifest = modelfile.Manifest("fire", Options(recipe), result.settings, result.report, "", datetime.now(UTC))
-    _, loaded = modelfile.load(modelfile.dump(manifest, result.model))
-    np.testing.assert_array_equal(result.probe(loaded), result.probe(result.model))
+    np.testing.assert_array_equal(result.probe(reloaded("fire", result)), result.probe(result.model))
 
 
 def test_a_recipe_that_does_not_fit_the_classifier_is_refused(model):

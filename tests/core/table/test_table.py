@@ -3,12 +3,12 @@ import polars as pl
 import pytest
 
 from benchmarks.ledgers import ledger
-from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
 from kernelgate_core.run import Run
 from kernelgate_core.table import fitting
 from kernelgate_core.table.model import numeric_table_model
-from tests.tables import dataset, records, saved, train
+from tests.core.files import reloaded
+from tests.tables import dataset, records, train
 
 
 def trucks(rows, seed):
@@ -38,7 +38,7 @@ def test_mixed_columns_are_learned(trained):
 
 
 def test_a_saved_model_answers_alike(trained):
-    assert np.array_equal(trained.probe(modelfile.load(saved("table", trained))[1]), trained.probe(trained.model))
+    assert np.array_equal(trained.probe(reloaded("table", trained)), trained.probe(trained.model))
 
 
 def test_an_unreadable_cell_is_named_and_an_unseen_category_is_not_a_problem(trained):

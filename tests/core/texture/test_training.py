@@ -1,21 +1,18 @@
 """Both recipes, from files to masks."""
 
-from dataclasses import replace
-from datetime import UTC, datetime
-
 import cv2
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
-from kernelgate_core.run import Options, Run
+from kernelgate_core.run import Run
 from kernelgate_core.svm.fitting.tuning import Candidate
 from kernelgate_core.svm.kernels import Kernel
 from kernelgate_core.svm.scaling import Scaler
 from kernelgate_core.texture import fitting
 from kernelgate_core.texture.fitting.machines import fit_machines
+from tests.core.files import reloaded
 from tests.core.texture.pictures import (
     dataset,
     dice,
@@ -128,10 +125,7 @@ def test_a_spent_budget_still_gives_a_model(sparse_data):
 @pytest.mark.parametrize("name", ["from_pixels", "classic", "from_masks"])
 def test_a_reloaded_model_answers_the_same(name, request):
     trained = request.getfixturevalue(name)
-    report = replace(trained.report, mistakes=())
-    manifest = modelfile.Manifest("texture", Options(), trained.settings, report, "", datetime.now(UTC))
-    _, reloaded = modelfile.load(modelfile.dump(manifest, trained.model))
-    np.testing.assert_array_equal(trained.probe(reloaded), trained.probe(trained.model))
+    np.testing.assert_array_equal(trained.probe(reloaded("texture", trained)), trained.probe(trained.model))
 
 
 def test_evaluation_counts_the_labelled_pixels(from_pixels):
