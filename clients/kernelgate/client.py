@@ -80,6 +80,10 @@ class _Client(Closing[Mode]):
             raise InputError(f"There is no task '{task}'; choose from {', '.join(TASKS)}.")
         if not 0 <= seed < 1 << 32:
             raise InputError(f"A seed is between 0 and {(1 << 32) - 1}, not {seed}.")
+        if any(isinstance(values, str | os.PathLike) for values in (shape_features, *(allowed or {}).values())):
+            raise InputError(
+                "`shape_features`, and each entry of `allowed`, is a list of texts, not one text or a path."
+            )
         options = jobs_pb2.TrainingOptions(
             recipe=recipe,
             optimizer=optimizer,

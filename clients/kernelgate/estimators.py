@@ -31,9 +31,11 @@ def svm_request(estimator: Any, columns: Sequence[str]) -> ImportSvmRequest:
     for scaler in scalers:
         shift, scale = _SCALERS[type(scaler).__name__](scaler)
         offset, factor = offset + shift / factor, factor * scale
+    if isinstance(columns, str):
+        raise InputError("`columns` is a list of names, not one text.")
     names = list(columns) or list(getattr(estimator, "feature_names_in_", ())) or [f"x{i}" for i in range(width)]
     return ImportSvmRequest(
-        columns=names,
+        columns=map(str, names),
         classes=map(str, getattr(svm, "classes_", ())),
         offset=to_array(offset),
         factor=to_array(factor),
@@ -52,7 +54,7 @@ def _check(svm: Any, scalers: Sequence[Any]) -> None:
     """Refuse whatever would give other labels here than it does in scikit-learn."""
     if type(svm).__name__ not in _SVMS:
         raise InputError(f"Cannot import a {type(svm).__name__}; the estimator must be one of {', '.join(_SVMS)}.")
-    if not hasattr(svm, "support_vectors_"):
+    if not hasattr(svm, "support_vectors_") or not all(hasattr(scaler, "n_features_in_") for scaler in scalers):
         raise InputError("The estimator has not been fitted.")
     if svm.kernel not in ("rbf", "poly", "sigmoid", "linear"):
         raise InputError("Only the rbf, poly, sigmoid and linear kernels can be imported.")

@@ -65,11 +65,15 @@ def read_file(path: PathInput, limit: int = MAX_MESSAGE_BYTES) -> bytes:
 async def image_message(transport: Transport, image: ImageInput) -> common_pb2.Image:
     if isinstance(image, np.ndarray):
         return common_pb2.Image(pixels=to_array(image))
-    if isinstance(image, bytes):
-        return common_pb2.Image(encoded=image)
+    return common_pb2.Image(encoded=await image_file(transport, image))
+
+
+async def image_file(transport: Transport, image: PathInput | bytes, limit: int = MAX_MESSAGE_BYTES) -> bytes:
+    if isinstance(image, bytes | bytearray | memoryview):
+        return bytes(image)
     if not isinstance(image, str | os.PathLike):
         raise InputError(f"An image is a path, bytes or a numpy array, not {type(image).__name__}.")
-    return common_pb2.Image(encoded=await transport.run(lambda: read_file(image)))
+    return await transport.run(lambda: read_file(image, limit))
 
 
 def corners(zone: Zone) -> list[tuple[float, float]]:
@@ -80,4 +84,7 @@ def corners(zone: Zone) -> list[tuple[float, float]]:
 
 
 def zone_message(zone: Zone) -> common_pb2.Zone:
-    return common_pb2.Zone(coordinates=[value for corner in corners(zone) for value in corner])
+    try:
+        return common_pb2.Zone(coordinates=[value for x, y in corners(zone) for value in (x, y)])
+    except (TypeError, ValueError):
+        raise InputError(f"A zone is a list of corners, such as [(0, 0), (100, 50)], not {zone!r:.60}.") from None

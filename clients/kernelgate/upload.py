@@ -1,6 +1,7 @@
 """A data set as the archive that a job takes."""
 
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO
 
 from kernelgate.errors import InputError, LimitError
 from kernelgate.images import file_errors
+from kernelgate.names import legible
 from kernelgate.records import TableInput, sheet_of
 
 MAX_UPLOAD_BYTES = 4 << 30
@@ -15,7 +17,7 @@ MAX_UPLOAD_FILES = 200_000
 TABLE_TASKS = ("toll", "table")
 
 _CLUTTER = ("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r")
-_DOCUMENTS = ("readme", "license", "licence")
+_DOCUMENT = re.compile(r"(readme|licen[sc]e)(\.(txt|md|rst|html?|pdf|docx?|rtf))?|readme\..*\.(txt|md)")
 
 
 def pack(task: str, data: TableInput, archive: IO[bytes]) -> None:
@@ -26,7 +28,8 @@ def pack(task: str, data: TableInput, archive: IO[bytes]) -> None:
         elif isinstance(data, str | os.PathLike):
             with file_errors(data):
                 for path in _checked_files(Path(data)):
-                    packed.writestr(zipfile.ZipInfo(path.relative_to(data).as_posix()), path.read_bytes())
+                    name = legible(path.relative_to(data).as_posix())
+                    packed.writestr(zipfile.ZipInfo(name), path.read_bytes())
         else:
             raise InputError(f"The data for {task} is the path of a folder, not a {type(data).__name__}.")
     archive.seek(0)
@@ -45,15 +48,15 @@ def _checked_files(folder: Path) -> list[Path]:
     return files
 
 
-def files_under(folder: Path, ancestors: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """The files in order, less hidden ones and those that systems and people leave beside data."""
-    if (real := folder.resolve()) in ancestors:  # a link back up the tree
+def files_under(folder: Path, skipped: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The files in order, less hidden ones, those that systems and people leave beside data, and `skipped` folders."""
+    if (real := folder.resolve()) in skipped:
         return
     for path in sorted(folder.iterdir()):
         name = path.name.lower()
         if name.startswith(".") or name in _CLUTTER:
             continue
         if path.is_dir():
-            yield from files_under(path, (*ancestors, real))
-        elif name.split(".")[0] not in _DOCUMENTS:
+            yield from files_under(path, (*skipped, real))  # a link may lead back up the tree
+        elif not _DOCUMENT.fullmatch(name):
             yield path

@@ -34,3 +34,6 @@ def main() -> None:
     except KernelgateError as error:
         warn(f"error: {error}")
         sys.exit(1)
+    except UnicodeEncodeError as error:
+        warn(f"error: '{error.object}' is not UTF-8; check the terminal's encoding.")
+        sys.exit(1)

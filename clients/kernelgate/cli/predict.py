@@ -44,6 +44,7 @@ def predict(
         found = client.models.get(model)
         only_for(found.task, ("toll",), inspect_rate=inspect_rate)
         only_for(found.task, ("texture",), pixel_size=pixel_size or None)
+        files = _files(inputs, out)
         setup = Setup(client, found, OutputFolder(out) if out else None, as_json)
         predictor: Predictor
         if found.task in TABLE_TASKS:
@@ -56,16 +57,18 @@ def predict(
             predictor = MaskPredictor(setup, pixel_size, stack)
         else:
             predictor = ImagePredictor(setup)
-        answered = [_show(setup, path, answer) for path, answer in _in_order(setup, predictor, _files(inputs))]
+        answered = [_show(setup, path, answer) for path, answer in _in_order(setup, predictor, files)]
     raise typer.Exit(0 if all(answered) else 1)
 
 
-def _files(inputs: Sequence[str]) -> list[str]:
-    files = []
+def _files(inputs: Sequence[str], out: Path | None) -> list[str]:
+    """A folder stands for its files, less the answers that an earlier run left in a subfolder."""
+    files, skipped = [], (out.resolve(),) if out else ()
     for path in inputs:
         with file_errors(path):
-            # An empty folder stays, to be reported like any other bad input.
-            files += (list(map(str, files_under(Path(path)))) if Path(path).is_dir() else []) or [path]
+            folder = Path(path)
+            inside = files_under(folder, () if folder.resolve() in skipped else skipped) if folder.is_dir() else ()
+            files += list(map(str, inside)) or [path]  # an empty folder stays, to be reported like any bad input
     return files
 
 

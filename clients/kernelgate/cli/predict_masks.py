@@ -1,7 +1,9 @@
 """`kernelgate predict` for texture models."""
 
 import statistics
+from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain, islice
 from typing import Any
 
 from PIL import Image
@@ -10,6 +12,7 @@ from kernelgate.cli.folder import CsvFile
 from kernelgate.cli.predictor import Setup, Show
 from kernelgate.cli.terminal import as_fields, say, say_json
 from kernelgate.drawing.masks import describe_area, mask_image, overlay
+from kernelgate.errors import InputError
 from kernelgate.images import PREVIEW_PIXELS
 from kernelgate.texture import Area, Segmentation
 
@@ -36,11 +39,21 @@ class MaskPredictor:
             pixel_size_um=self._pixel_size_um,
             preview_pixels=PREVIEW_PIXELS if self._setup.out else 0,
         )
-        lines = [{"input": path} | as_fields(page, "preview") | self._write(page, stem) for page in pages]
+        lines: list[tuple[dict[str, Any], str]] = []
+        failure = None
+        try:
+            for page, in_stack in _marking_stacks(pages):
+                files = self._write(page, f"{stem}.page{page.page:04}" if in_stack else stem)
+                title = f"{path}, page {page.page}" if in_stack else path
+                lines.append(({"input": path} | as_fields(page, "preview") | files, title))
+        except InputError as error:
+            failure = InputError(f"There are no answers from page {len(lines)} on. {error}") if lines else error
 
         def show() -> bool:
-            for line in lines:
-                self._show(line, f"{path}, page {line['page']}" if len(lines) > 1 else path)
+            for line, title in lines:
+                self._show(line, title)
+            if failure:
+                raise failure
             return True
 
         return show
@@ -49,7 +62,6 @@ class MaskPredictor:
         out = self._setup.out
         if not (out and page.preview):
             return {"mask": None, "confidence": None}
-        stem = f"{stem}.page{page.page:04}" if page.page else stem
         mask = mask_image(page)
         return {
             "mask": str(out.save(mask, f"{stem}.mask.{'tif' if mask.mode == 'I' else 'png'}")),  # PNG ends at 16 bits
@@ -72,3 +84,14 @@ class MaskPredictor:
                 totals.add(*key, area.pixels, area.area, area.unit, len(sizes), *spread)
                 for number, size in enumerate(sizes):
                     objects.add(*key, number, size, area.unit)
+
+
+def _marking_stacks(pages: Iterator[Segmentation]) -> Iterator[tuple[Segmentation, bool]]:
+    """Each page, and whether the file has others, even damaged ones."""
+    head = [next(pages)]
+    try:
+        head += islice(pages, 1)
+    except InputError:
+        yield head[0], True
+        raise
+    yield from ((page, len(head) > 1) for page in chain(head, pages))

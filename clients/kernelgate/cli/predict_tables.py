@@ -7,6 +7,8 @@ import polars as pl
 
 from kernelgate.cli.predictor import Setup, Show
 from kernelgate.cli.terminal import counted, say, say_table
+from kernelgate.images import file_errors
+from kernelgate.names import legible
 from kernelgate.table import RowLabels
 from kernelgate.tables.sheet import read
 from kernelgate.toll import Screening
@@ -31,14 +33,15 @@ class TablePredictor:
             answers = _labels(client.table.classify(model.reference, sheet))
         written = None
         if out:
-            written = out.path / f"{stem}.xlsx" if len(sheet) < 100_000 else out.path / f"{stem}.csv"
-            sheet.write(written, _in_words(answers).drop("row").to_dict(as_series=False))
+            written = out.create(f"{stem}.xlsx" if len(sheet) < 100_000 else f"{stem}.csv")
+            with file_errors(written, "write"):
+                sheet.write(written, _in_words(answers).drop("row").to_dict(as_series=False))
 
         def show() -> bool:
             if self._setup.as_json:
                 _say_lines(
                     answers.select(
-                        pl.lit(path).alias("input"),
+                        pl.lit(legible(path)).alias("input"),
                         "row",
                         pl.lit(model.name).alias("model"),
                         pl.lit(model.version).alias("version"),

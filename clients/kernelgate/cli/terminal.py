@@ -1,21 +1,25 @@
 """Printing for people, and for programs. Users' text is never read as markup or as terminal codes."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, TextIO
+
+from kernelgate.names import legible
 
 _CONTROL_CODES = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160)], "?")
+_STRAY_BYTE = re.compile(r"(\\\\|\\ud[89ab]..\\u)|\\udc(..)")  # in JSON: no escaped backslash, no half of a pair
 
 
 def say(text: str = "") -> None:
-    print(text.translate(_CONTROL_CODES), flush=True)
+    print(_printable(text, sys.stdout), flush=True)
 
 
 def warn(text: str) -> None:
-    print(text.translate(_CONTROL_CODES), file=sys.stderr, flush=True)
+    print(_printable(text, sys.stderr), file=sys.stderr, flush=True)
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -27,8 +31,11 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for column in table.columns:
         column.overflow = "fold"
     for row in rows:
-        table.add_row(*(Text(str(cell).translate(_CONTROL_CODES)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 240).print(table)
+        table.add_row(*(Text(_printable(str(cell), sys.stdout)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 240)
+    with console.capture() as captured:
+        console.print(table)
+    print(*map(str.rstrip, captured.get().splitlines()), sep="\n", flush=True)
 
 
 def say_json(value: object) -> None:
@@ -36,7 +43,9 @@ def say_json(value: object) -> None:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, default=_jsonable, allow_nan=False)
+    """ASCII that strict parsers take: a file name's stray bytes are spelt as `legible` does."""
+    line = json.dumps(value, default=_jsonable, allow_nan=False)
+    return _STRAY_BYTE.sub(lambda match: match[1] or f"%{match[2].upper()}", line)
 
 
 def as_fields(value: Any, *without: str) -> dict[str, Any]:
@@ -49,6 +58,10 @@ def local_time(moment: datetime | None) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def _printable(text: str, stream: TextIO) -> str:
+    return legible(text).translate(_CONTROL_CODES).encode(stream.encoding, "backslashreplace").decode(stream.encoding)
 
 
 def _jsonable(value: object) -> object:

@@ -7,6 +7,7 @@ from PIL import Image
 from kernelgate.camera import CropLabel, Detections
 from kernelgate.drawing.canvas import Canvas
 from kernelgate.drawing.colours import FLAME, Colour, label_colour
+from kernelgate.drawing.lettering import brief
 from kernelgate.fire import FireAssessment, FireEvent, FlameRegion
 from kernelgate.images import Preview
 
@@ -17,9 +18,9 @@ def draw_answer(answer: Detections | CropLabel | FireAssessment, preview: Previe
     canvas = Canvas.of(preview)
     if isinstance(answer, Detections):
         for found in reversed(answer.detections):
-            canvas.box(found.box, f"{found.label} {found.score:.2f}", label_colour(found.label))
+            canvas.box(found.box, f"{brief(found.label)} {found.score:.2f}", label_colour(found.label))
     elif isinstance(answer, CropLabel):
-        canvas.tag(f"{answer.label} {answer.score:.2f}", label_colour(answer.label))
+        canvas.tag(f"{brief(answer.label)} {answer.score:.2f}", label_colour(answer.label))
     else:
         draw_flames(canvas, answer.regions)
         detail = answer.reason or f"score {answer.score:.2f}"

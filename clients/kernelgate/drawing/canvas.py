@@ -1,17 +1,16 @@
 """An image that takes marks in the coordinates of its original."""
 
 import io
-from functools import cache
+from collections.abc import Sequence
 from typing import Self
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from kernelgate.drawing.colours import Colour, ink_on
+from kernelgate.drawing.lettering import font_for
 from kernelgate.images import Box, Preview
 
 _SMALLEST_SIDE = 480  # a smaller preview is enlarged, so that its captions can be read
-
-font = cache(ImageFont.load_default)
 
 
 class Canvas:
@@ -20,7 +19,6 @@ class Canvas:
         self.scale = image.width / (original_width or image.width)
         self.stroke = max(2, max(image.size) // 500)
         self.text_size = max(min(18, max(image.size) // 26), max(image.size) // 60, 10)
-        self.font = font(self.text_size)
 
     @classmethod
     def of(cls, preview: Preview) -> Self:
@@ -37,9 +35,25 @@ class Canvas:
 
     def tag(self, text: str, colour: Colour, x: float = 0, y: float = 0, *, above: bool = False) -> None:
         """Text on a coloured ground, at a point of this image, and kept inside it."""
-        _, _, width, height = self.draw.textbbox((4, 2), text, self.font)
+        font = font_for(text, self.text_size)
+        _, _, width, height = self.draw.textbbox((4, 2), text, font)
         width, height = width + 4, height + 3
         x = max(0, min(x, self.image.width - width))
         y = max(0, min(y - height if above else y, self.image.height - height))
         self.draw.rectangle((x, y, x + width, y + height), fill=colour)
-        self.draw.text((x + 4, y + 2), text, ink_on(colour), self.font)
+        self.draw.text((x + 4, y + 2), text, ink_on(colour), font)
+
+    def with_legend(self, entries: Sequence[tuple[Colour, str]], *, widen: bool) -> Image.Image:
+        """The image over a row for each entry, where it hides nothing. A video cannot `widen` to fit the text."""
+        size, step = self.text_size, self.text_size * 3 // 2
+        widths = [round(font_for(text, size).getlength(text)) + step + 12 for _, text in entries] if widen else []
+        whole = Image.new(
+            "RGB", (max([self.image.width, *widths]), self.image.height + step * len(entries) + 8), "white"
+        )
+        whole.paste(self.image)
+        draw = ImageDraw.Draw(whole)
+        for index, (colour, text) in enumerate(entries):
+            middle = self.image.height + 4 + index * step + step // 2
+            draw.rectangle((6, middle - size // 2, 6 + size, middle + size // 2), fill=colour)
+            draw.text((step + 6, middle), text, "black", font_for(text, size), "lm")
+        return whole

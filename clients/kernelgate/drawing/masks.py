@@ -5,6 +5,7 @@ from PIL import Image
 
 from kernelgate.drawing.canvas import Canvas
 from kernelgate.drawing.colours import nth_colour
+from kernelgate.drawing.lettering import brief
 from kernelgate.images import Preview
 from kernelgate.texture import Area, Segmentation
 
@@ -36,20 +37,13 @@ def overlay(segmentation: Segmentation, preview: Preview) -> Image.Image:
     colours = np.zeros_like(pixels)
     for index, area in enumerate(areas):
         colours[labels == area.label] = nth_colour(index)
-    return _with_legend(Image.fromarray((pixels + tint * (colours - pixels)).astype(np.uint8)), areas)
+    legend = [(nth_colour(index), describe_area(area, areas)) for index, area in enumerate(areas)]
+    return Canvas(Image.fromarray((pixels + tint * (colours - pixels)).astype(np.uint8))).with_legend(
+        legend, widen=True
+    )
 
 
 def describe_area(area: Area, areas: tuple[Area, ...]) -> str:
     share = area.pixels / sum(other.pixels for other in areas)
-    return f"{area.name} {share:.1%} ({area.area:,.{0 if area.unit == 'px' else 2}f} {area.unit})"
-
-
-def _with_legend(picture: Image.Image, areas: tuple[Area, ...]) -> Image.Image:
-    step = max(26, max(picture.size) // 36)
-    canvas = Canvas(Image.new("RGB", (max(picture.width, 14 * step), picture.height + step * len(areas) + 8), "white"))
-    canvas.image.paste(picture)
-    for index, area in enumerate(areas):
-        top = picture.height + 6 + index * step
-        canvas.draw.rectangle((6, top, step, top + step - 6), fill=nth_colour(index))
-        canvas.draw.text((step + 6, top + step / 2 - 3), describe_area(area, areas), "black", canvas.font, "lm")
-    return canvas.image
+    size = f"{area.area:,.0f}" if area.area >= 100 else f"{area.area:.3g}"
+    return f"{brief(area.name)} {share:.1%} ({size} {area.unit})"

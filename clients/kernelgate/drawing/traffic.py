@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import cycle
 
 from PIL import Image
 
 from kernelgate.camera import Line, TrafficFrame
 from kernelgate.drawing.canvas import Canvas
 from kernelgate.drawing.colours import label_colour, nth_colour
+from kernelgate.drawing.lettering import brief
 from kernelgate.images import Zone, corners
 
-_LINE, _CROSSED, _ZONE, _GRID = (255, 235, 0), (255, 255, 255), (230, 60, 60), (0, 0, 0)
+_LINES = ((255, 235, 0), (0, 229, 255), (255, 80, 255), (80, 255, 80), (255, 150, 0), (150, 150, 255))
+_CROSSED, _ZONE, _GRID = (255, 255, 255), (230, 60, 60), (0, 0, 0)
 
 
 def draw_traffic(
@@ -20,16 +23,17 @@ def draw_traffic(
     zones: Sequence[Zone],
     totals: Counter[tuple[str, str]],
 ) -> Image.Image:
-    """`totals` are the crossings so far, by line and direction."""
+    """`totals` are the crossings so far, by line and direction. They go below the frame."""
     canvas = Canvas(image)
     _draw_setup(canvas, lines, zones, {crossing.line for crossing in frame.crossings})
     for tracked in frame.objects:
         colour = label_colour(tracked.label) if tracked.label else nth_colour(tracked.track)
-        canvas.box(tracked.box, f"{tracked.label} #{tracked.track}".strip(), colour)
-    for line in lines:
-        counts = "".join(f"\n{direction} {totals[line.name, direction]}" for direction in line.directions)
-        canvas.tag(line.name + counts, _LINE, line.x1, line.y1)
-    return image
+        canvas.box(tracked.box, f"{brief(tracked.label)} #{tracked.track}".strip(), colour)
+    legend = [
+        (colour, f"{brief(line.name)}: " + ", ".join(f"{way} {totals[line.name, way]}" for way in line.directions))
+        for line, colour in zip(lines, cycle(_LINES))
+    ]
+    return canvas.with_legend(legend, widen=False) if lines else image
 
 
 def draw_grid(image: Image.Image, lines: Sequence[Line], zones: Sequence[Zone]) -> Image.Image:
@@ -52,6 +56,7 @@ def draw_grid(image: Image.Image, lines: Sequence[Line], zones: Sequence[Zone]) 
 def _draw_setup(canvas: Canvas, lines: Sequence[Line], zones: Sequence[Zone], crossed: set[str]) -> None:
     for zone in zones:
         canvas.draw.polygon(corners(zone), outline=_ZONE)
-    for line in lines:
-        colour = _CROSSED if line.name in crossed else _LINE
-        canvas.draw.line((line.x1, line.y1, line.x2, line.y2), colour, canvas.stroke)
+    for line, colour in zip(lines, cycle(_LINES)):
+        canvas.draw.line(
+            (line.x1, line.y1, line.x2, line.y2), _CROSSED if line.name in crossed else colour, canvas.stroke
+        )

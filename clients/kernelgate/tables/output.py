@@ -6,9 +6,11 @@ from pathlib import Path
 
 import polars as pl
 import xlsxwriter
+from xlsxwriter.worksheet import Worksheet
+
+from kernelgate.tables import FORMULA
 
 EXCEL_ROWS = 1_048_575
-_FORMULA = r"^[\s\x00-\x1f]*[=+\-@＝＋－＠]|^[\t\r]"
 _SIGNED_NUMBER = r"^\s*[+-][\d.,]*([eE][+-]?\d+)?%?\s*$"
 
 
@@ -40,8 +42,7 @@ def write_workbook(path: Path, batches: Iterable[pl.DataFrame]) -> None:
     }
     with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
         sheet, row = book.add_worksheet(), 0
-        # Whatever the options, `write` would make an array formula of "{=...}".
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0)
+        sheet.add_write_handler(str, _write_text)
         sheet.freeze_panes(1, 0)
         for batch in batches:
             if not row:
@@ -53,9 +54,16 @@ def write_workbook(path: Path, batches: Iterable[pl.DataFrame]) -> None:
         sheet.autofilter(0, 0, row, batch.width - 1)
 
 
+def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: object) -> int:
+    """`write` would make an array formula of "{=...}", and drop the rest of a row after a text too long for Excel."""
+    if text:
+        sheet.write_string(row, column, text, *style)
+    return 0
+
+
 def _inert(cells: pl.Series) -> pl.Series:
     """An apostrophe before each text that a spreadsheet would run."""
     if cells.dtype != pl.String:
         return cells
-    live = (cells.str.contains(_FORMULA) & ~cells.str.contains(_SIGNED_NUMBER)).fill_null(False)
+    live = (cells.str.contains(FORMULA.pattern) & ~cells.str.contains(_SIGNED_NUMBER)).fill_null(False)
     return ("'" + cells).zip_with(live, cells).alias(cells.name) if live.any() else cells

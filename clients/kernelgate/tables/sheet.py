@@ -76,12 +76,12 @@ class Sheet:
             output.write_delimited(path, batches, separator, self.decimal_comma)
 
     def _with_added(self, added: Mapping[str, Sequence[Any]], typed: bool) -> Iterator[pl.DataFrame]:
-        """With `typed`, numbers that the file had as text are numbers."""
+        """With `typed`, numbers that the file had as text are numbers, and whole numbers too long for one are text."""
         names = {name: _unused(name, self.columns) for name in added}
         start = 0
         for raw, read in zip(filter(len, self.grid.parts()), self.batches, strict=True):
             own = [
-                read[name] if _is_nested(raw[name]) or (typed and _is_text(raw[name])) else raw[name]
+                read[name] if _is_nested(raw[name]) or (typed and _is_retyped(raw[name])) else raw[name]
                 for name in self.columns
             ]
             more = [_added(names[name], cells[start : start + len(raw)]) for name, cells in added.items()]
@@ -122,7 +122,7 @@ def read_values(path: Path | str) -> list[str]:
 
 @contextmanager
 def _naming(path: Path | None) -> Iterator[None]:
-    name = path or "the data frame"
+    name = path or "the table"
     try:
         yield
     except InputError as error:
@@ -172,6 +172,10 @@ def _unused(name: str, taken: Sequence[str]) -> str:
 
 def _is_text(cells: pl.Series) -> bool:
     return cells.dtype == pl.String
+
+
+def _is_retyped(cells: pl.Series) -> bool:
+    return _is_text(cells) or cells.dtype.is_integer()
 
 
 def _is_nested(cells: pl.Series) -> bool:

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from kernelgate.errors import InputError
 
 _NETWORK_SECONDS = 5
 _USUAL_RATE = 25
+_END_SLACK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,13 @@ def open_video(source: str) -> InputContainer:
 class Decoder:
     def __init__(self, container: InputContainer) -> None:
         self._container, self._converter = container, VideoReformatter()
-        self.damaged = 0  # packets that could not be decoded
+        self.damaged = 0  # packets that are incomplete or could not be decoded, and a missing end
 
     def pictures(self) -> Iterator[tuple[av.VideoFrame, float]]:
         """Each picture with its time from the first. Time always rises, though a container's stamps may not."""
         stream = self._container.streams.video[0]
         step, origin, seconds = 1 / float(stream.guessed_rate or _USUAL_RATE), None, None
-        for packet in self._container.demux(stream):
+        for packet in self._packets(stream):
             try:
                 pictures = packet.decode()
             except av.InvalidDataError:
@@ -84,6 +87,17 @@ class Decoder:
                     origin = stamp - following
                 seconds = stamp - origin if seconds is None or stamp - origin > seconds else seconds + step / 100
                 yield picture, seconds
+
+    def _packets(self, stream: VideoStream) -> Iterator[Any]:
+        reached = 0.0  # by any stream, since the sound may outlast the pictures
+        for packet in self._container.demux():
+            if packet.pts is not None and packet.time_base:
+                reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+            if packet.stream is stream:
+                self.damaged += packet.is_corrupt
+                yield packet
+        if "matroska" in self._container.format.name:  # it drops an incomplete packet in silence
+            self.damaged += reached < (self._container.duration or 0) / av.time_base - _END_SLACK_SECONDS
 
     def rgb(self, picture: av.VideoFrame) -> NDArray[np.uint8]:
         """Upright, as a player shows it."""

@@ -45,7 +45,7 @@ def watch(
     as_json: Json = False,
     gateway: Gateway = None,
 ) -> None:
-    """Track and count traffic, or confirm fires, in a recording or a live stream.
+    """Track and count traffic, or confirm fires, in a video.
 
     Example: kernelgate watch junction morning.mp4 --line north=0,300,640,300 --out counts/
     """

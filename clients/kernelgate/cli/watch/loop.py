@@ -43,6 +43,9 @@ class Announcer:
         if self.webhook:
             self.webhook.post(to_json(line))
 
+    def totals(self, sentences: list[str]) -> None:
+        (warn if self.as_json or self.events_only else say)("\n".join(sentences))
+
     def _stamped(self, seconds: float, fields: dict[str, Any]) -> dict[str, Any]:
         model = self.session.model
         clock = {"time": self.session.when(seconds)} if self.session.start else {}
@@ -55,25 +58,28 @@ def watch_source(source: Recording | LiveCamera, watcher: Watcher, announce: Ann
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     number, dropped, blind = 0, 0, False
     usual_ends = [KeyboardInterrupt] if source.live else []
-    with closing(source.frames()) as frames, suppress(*usual_ends):
-        for item in frames:
-            seen = _see(watcher, number, item, source.live) if isinstance(item, Frame) else item
-            if isinstance(seen, Outage):
-                if not blind:
-                    outage = Event("outage", f"outage: {seen.reason}", {"reason": seen.reason} | watcher.unseen)
-                    announce.event(seen.seconds, outage, in_frame=False)
-            elif isinstance(item, Frame):
-                if blind:
-                    announce.event(item.seconds, Event("resumed", "the outage is over", {}), in_frame=False)
-                announce.frame(item.seconds, {"frame": number, "dropped": item.dropped} | seen[0])
-                for event in seen[1]:
-                    announce.event(item.seconds, event._replace(fields={"frame": number} | event.fields), in_frame=True)
-                number, dropped = number + 1, dropped + item.dropped
-            blind = isinstance(seen, Outage)
-    tell = warn if announce.as_json or announce.events_only else say
-    tell(f"Watched {counted(number, 'frame')}" + (f", and dropped {dropped:,} to keep up." if dropped else "."))
-    for sentence in watcher.summary():
-        tell(sentence)
+    try:
+        with closing(source.frames()) as frames, suppress(*usual_ends):
+            for item in frames:
+                seen = _see(watcher, number, item, source.live) if isinstance(item, Frame) else item
+                if isinstance(seen, Outage):
+                    if not blind:
+                        outage = Event("outage", f"outage: {seen.reason}", {"reason": seen.reason} | watcher.unseen)
+                        announce.event(seen.seconds, outage, in_frame=False)
+                elif isinstance(item, Frame):
+                    if blind:
+                        announce.event(item.seconds, Event("resumed", "the outage is over", {}), in_frame=False)
+                    announce.frame(item.seconds, {"frame": number, "dropped": item.dropped} | seen[0])
+                    for event in seen[1]:
+                        announce.event(
+                            item.seconds, event._replace(fields={"frame": number} | event.fields), in_frame=True
+                        )
+                    number, dropped = number + 1, dropped + item.dropped
+                blind = isinstance(seen, Outage)
+    finally:
+        if number:  # what a recording showed before its damage still counts
+            kept_up = f", and dropped {dropped:,} to keep up." if dropped else "."
+            announce.totals([f"Watched {counted(number, 'frame')}{kept_up}", *watcher.summary()])
 
 
 def _see(watcher: Watcher, number: int, frame: Frame, live: bool) -> tuple[dict[str, Any], list[Event]] | Outage:

@@ -15,6 +15,7 @@ from kernelgate.cli.watch.counts import COLUMNS, IntervalCounts
 from kernelgate.cli.watch.crops import CropCollector
 from kernelgate.cli.watch.session import Event, Session
 from kernelgate.drawing.traffic import draw_grid, draw_traffic
+from kernelgate.errors import InputError
 from kernelgate.video.decoding import Frame
 from kernelgate.video.writer import VideoWriter
 
@@ -29,16 +30,17 @@ class TrafficWatcher:
         self._totals: Counter[tuple[str, str]] = Counter()
         self._by_class: Counter[tuple[str, str, str]] = Counter()
         self._masks = OutputFolder(masks) if masks else None
+        if masks and (masks / "000000.png").exists():
+            raise InputError(f"'{masks}' has numbered images already; give --masks an empty folder.")
         self._crops = keep(closing(CropCollector(crops, session.source))) if crops else None
-        self._video = self._counts = None
-        if out := session.out:
-            self._video = keep(closing(VideoWriter(out.path / f"{session.stem}.annotated.mp4")))
-            if lines:
-                table = keep(out.csv(f"{session.stem}.counts", COLUMNS))
-                self._counts = keep(closing(IntervalCounts(table, session, lines, interval)))
+        self._interval = interval
+        self._video: VideoWriter | None = None
+        self._counts: IntervalCounts | None = None
 
     def see(self, number: int, frame: Frame) -> tuple[dict[str, Any], list[Event]]:
         answer = self._stream.send(frame.rgb, frame.seconds, dropped=frame.dropped)
+        if number == 0:
+            self._begin(Image.fromarray(frame.rgb))
         self._totals.update((crossing.line, crossing.direction) for crossing in answer.crossings)
         self._by_class.update((crossing.line, crossing.direction, crossing.label) for crossing in answer.crossings)
         self._write(number, frame, answer)
@@ -65,6 +67,21 @@ class TrafficWatcher:
             sentences.append(f"Wrote {out.path / self._session.stem}.*")
         return sentences
 
+    def _begin(self, first: Image.Image) -> None:
+        session, keep = self._session, self._session.stack.enter_context
+        for line in self._lines:
+            if _misses(line, *first.size):
+                raise InputError(
+                    f"The line '{line.name}' is outside the frame, which is {first.width} by {first.height} pixels; "
+                    "with no --line, --out gets a grid from which to read coordinates."
+                )
+        if out := session.out:
+            out.save(draw_grid(first, self._lines, session.zones), f"{session.stem}.grid.png")
+            self._video = keep(closing(VideoWriter(out.create(f"{session.stem}.annotated.mp4"))))
+            if self._lines:
+                table = keep(out.csv(f"{session.stem}.counts", COLUMNS))
+                self._counts = keep(closing(IntervalCounts(table, session, self._lines, self._interval)))
+
     def _write(self, number: int, frame: Frame, answer: TrafficFrame) -> None:
         session = self._session
         if self._masks and answer.moving is not None:
@@ -74,10 +91,15 @@ class TrafficWatcher:
             self._crops.add(number, frame, answer.objects)
         if self._counts:
             self._counts.add(frame.seconds, answer.crossings, seen=not answer.reset)
-        if session.out and number == 0:
-            session.out.save(
-                draw_grid(Image.fromarray(frame.rgb), self._lines, session.zones), f"{session.stem}.grid.png"
-            )
         if self._video:
             picture = draw_traffic(Image.fromarray(frame.rgb), answer, self._lines, session.zones, self._totals)
             self._video.add(picture, frame.seconds)
+
+
+def _misses(line: Line, width: int, height: int) -> bool:
+    """Whether the segment is beyond one edge of the frame, or has all four corners on one side."""
+    xs, ys = (line.x1, line.x2), (line.y1, line.y2)
+    if max(xs) < 0 or min(xs) > width or max(ys) < 0 or min(ys) > height:
+        return True
+    sides = [(xs[1] - xs[0]) * (y - ys[0]) - (ys[1] - ys[0]) * (x - xs[0]) for x in (0, width) for y in (0, height)]
+    return min(sides) > 0 or max(sides) < 0

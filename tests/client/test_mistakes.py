@@ -1,0 +1,81 @@
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from kernelgate import Client
+from kernelgate.camera import Line
+from kernelgate.cli.folder import OutputFolder
+from kernelgate.cli.predict_masks import MaskPredictor
+from kernelgate.cli.predictor import Setup
+from kernelgate.cli.watch.traffic import _misses
+from kernelgate.errors import InputError
+from kernelgate.images import Preview
+from kernelgate.texture import Area, Segmentation
+from kernelgate.video.sources import open_source
+
+
+@pytest.mark.parametrize(
+    ("ends", "missed"),
+    [
+        ((0, 100, 320, 100), False),
+        ((-50, 100, 900, 100), False),
+        ((320, 0, 320, 240), False),
+        ((0, 300, 640, 300), True),
+        ((300, -90, 420, 10), True),
+    ],
+)
+def test_a_line_must_meet_the_frame(ends, missed):
+    assert _misses(Line("gate", *ends), 320, 240) == missed
+
+
+@pytest.mark.parametrize("ending", ["mkv", "avi"])
+def test_a_recording_that_is_cut_short_is_reported(tmp_path, ending):
+    path, rng = tmp_path / f"road.{ending}", np.random.default_rng(0)
+    with av.open(path, "w") as video:
+        stream = video.add_stream("mpeg4", 2, width=96, height=96)
+        for pixels in rng.integers(0, 256, (20, 96, 96, 3), np.uint8):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
+        video.mux(stream.encode())
+    assert len(list(open_source(str(path)).frames())) == 20
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match="cut short"):
+        list(open_source(str(path)).frames())
+
+
+@pytest.mark.parametrize("whole_pages", [1, 3])
+def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pages):
+    Image.new("RGB", (8, 8)).save(tmp_path / "preview.jpg")
+    preview, ones = Preview((tmp_path / "preview.jpg").read_bytes(), 8, 8), np.ones((8, 8), np.uint8)
+
+    def segment_pages(*_, **__):
+        for page in range(whole_pages):
+            yield Segmentation("cells", 1, page, ones, ones, (Area(1, "cell", 64, 64, "px", (64,)),), preview)
+        raise InputError("The image is damaged.")
+
+    client = SimpleNamespace(texture=SimpleNamespace(segment_pages=segment_pages))
+    setup = Setup(client, SimpleNamespace(reference="cells@1"), OutputFolder(tmp_path), as_json=True)
+    with ExitStack() as stack, pytest.raises(InputError, match=f"from page {whole_pages} on"):
+        MaskPredictor(setup, 0, stack).answer("stack.tif", "stack")()
+    masks = sorted(path.name for path in tmp_path.glob("*.mask.png"))
+    assert masks == [f"stack.page{page:04}.mask.png" for page in range(whole_pages)]
+    assert len(capsys.readouterr().out.splitlines()) == whole_pages
+    assert len((tmp_path / "areas.csv").read_text().splitlines()) == 1 + whole_pages
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda c: c.train("toll", "lane", "past.csv", allowed={"cargo": "produce.txt"}), "list of texts"),
+        (lambda c: c.train("fire", "yard", "photos", shape_features="circularity"), "list of texts"),
+        (lambda c: c.texture.segment("cells", Image.new("L", (8, 8))), "path, bytes or a numpy array"),
+        (lambda c: c.camera.watch(None, ignore=[(0, 0, 10, 10)]), "list of corners"),
+        (lambda c: c.fire.watch("yard", ignore=[(0, 0), (10, 10)]), "list of corners"),
+    ],
+)
+def test_an_argument_of_the_wrong_shape_is_refused_before_any_call(tmp_path, call, words):
+    with Client(f"unix:{tmp_path}/nobody") as client, pytest.raises(InputError, match=words):
+        call(client)
