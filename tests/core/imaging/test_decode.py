@@ -146,3 +146,18 @@ def test_photos_as_people_have_them():
     for path in shared("odd-files").iterdir():
         width, height = ImageOps.exif_transpose(Image.open(path)).size
         assert decode_rgb(path.read_bytes()).shape == (height, width, 3)
+
+
+@pytest.mark.parametrize("layout", [{}, {"bigtiff": True}, {"imagej": True}])
+def test_a_stack_that_breaks_off_is_not_taken_for_a_shorter_one(layout):
+    tifffile.imwrite(file := io.BytesIO(), np.ones((5, 16, 16), np.uint16), **layout)
+    data = file.getvalue()
+    assert len(list(decode_pages(data))) == 5
+    with tifffile.TiffFile(io.BytesIO(data)) as whole, pytest.raises(InputError, match="cut short"):
+        list(decode_pages(data[: whole.pages[2].offset]))
+
+
+def test_an_imagej_stack_that_lists_one_page_is_refused():
+    tifffile.imwrite(file := io.BytesIO(), np.ones((5, 16, 16), np.uint16), imagej=True, truncate=True)
+    with pytest.raises(InputError, match="all its pages"):
+        list(decode_pages(file.getvalue()))

@@ -25,6 +25,12 @@ def read(data: bytes, indices: bool) -> Iterator[Page]:
                 raise InputError(f"The TIFF has pages of the shape {page.shape}; save them as grey or RGB.")
             orientation = int(page.tags.valueof("Orientation", 1))
             yield Page(upright(_pixels(page, indices), orientation), size[::-1] if size and orientation > 4 else size)
+        # tifffile only logs a list of pages that breaks off. A whole one ends with a link of zero.
+        link = file.pages.next_page_offset or 0
+        if data[link : link + file.tiff.offsetsize] != bytes(file.tiff.offsetsize):
+            raise InputError("The TIFF is cut short, and its later pages are missing.")
+        if (file.imagej_metadata or {}).get("images", 1) > len(file.pages) * file.pages.first.samplesperpixel:
+            raise InputError("The ImageJ stack does not list all its pages; save it in parts, or as OME-TIFF.")
 
 
 def _pixels(page: TiffPage, indices: bool) -> Pixels:
