@@ -9,6 +9,7 @@ from PIL import Image
 from kernelgate import Client
 from kernelgate.camera import Line
 from kernelgate.cli.folder import OutputFolder
+from kernelgate.cli.options import file_ending_in
 from kernelgate.cli.predict_masks import MaskPredictor
 from kernelgate.cli.predictor import Setup
 from kernelgate.cli.watch.traffic import _misses
@@ -16,6 +17,7 @@ from kernelgate.errors import InputError
 from kernelgate.images import Preview
 from kernelgate.texture import Area, Segmentation
 from kernelgate.video.sources import open_source
+from kernelgate_server.runtime.settings import read_settings
 
 
 @pytest.mark.parametrize(
@@ -79,3 +81,22 @@ def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pag
 def test_an_argument_of_the_wrong_shape_is_refused_before_any_call(tmp_path, call, words):
     with Client(f"unix:{tmp_path}/nobody") as client, pytest.raises(InputError, match=words):
         call(client)
+
+
+def test_a_report_replaces_only_a_report(tmp_path):
+    check = file_ending_in(".html")
+    for name in ("old.html", "data.csv"):
+        (tmp_path / name).touch()
+    assert [check(tmp_path / name).name for name in ("old.html", "new")] == ["old.html", "new"]
+    for path in (tmp_path / "data.csv", tmp_path):
+        with pytest.raises(InputError, match="name another"):
+            check(path)
+
+
+def test_the_help_of_serve_speaks_of_values_not_types(capsys):
+    with pytest.raises(SystemExit):
+        read_settings(["--help"])
+    text = capsys.readouterr().out
+    assert "--listen HOST:PORT" in text
+    assert "Example:" in text
+    assert not any(noise in text for noise in ("SecretStr", "null", "(default: )"))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from kernelgate.cli.options import Gateway, Json, ModelReference
+from kernelgate.cli.options import Gateway, Json, ModelReference, file_ending_in
 from kernelgate.cli.summary import headline, say_report
 from kernelgate.cli.terminal import local_time, say, say_json, say_table
 from kernelgate.client import Client
@@ -102,7 +102,12 @@ def delete(
 @commands.command()
 def export(
     model: ModelReference,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help="NAME@VERSION.safetensors by default.")] = None,
+    file: Annotated[
+        Path | None,
+        Argument(
+            metavar="[FILE]", callback=file_ending_in(".safetensors"), help="NAME@VERSION.safetensors by default."
+        ),
+    ] = None,
     gateway: Gateway = None,
 ) -> None:
     """Save a version as one file.

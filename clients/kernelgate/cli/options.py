@@ -1,12 +1,25 @@
 """The options that several commands have."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from kernelgate.errors import InputError
+
+
+def file_ending_in(*endings: str) -> Callable[[Path | None], Path | None]:
+    """A check that an output replaces only a file of its own kind, never the data that a slip of the hand names."""
+
+    def checked(path: Path | None) -> Path | None:
+        if path and os.path.lexists(path) and not (path.is_file() and path.suffix.lower() in endings):
+            raise InputError(f"'{path}' exists and is not a {endings[0]} file; name another.")
+        return path
+
+    return checked
+
 
 ModelReference = Annotated[str, Argument(metavar="NAME[@VERSION]", help="The model; its live version by default.")]
 Gateway = Annotated[
@@ -18,7 +31,12 @@ Gateway = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print one line of JSON for each answer, and nothing else.")]
-ReportPath = Annotated[Path | None, Option("--report", metavar="FILE", help="Write the report as one HTML page.")]
+ReportPath = Annotated[
+    Path | None,
+    Option(
+        "--report", metavar="FILE", callback=file_ending_in(".html", ".htm"), help="Write the report as one HTML page."
+    ),
+]
 Decimal = Annotated[str, Option(metavar=".|,", help="A table's decimal mark, if the file leaves it open.")]
 DateOrder = Annotated[str, Option(metavar="dmy|mdy", help="A table's date order, if the file leaves it open.")]
 

@@ -16,9 +16,10 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from pydantic_settings import BaseSettings, CliPositionalArg, SettingsConfigDict, SettingsError
+from pydantic_settings import BaseSettings, CliPositionalArg, CliSettingsSource, SettingsConfigDict, SettingsError
 
 from kernelgate.errors import InputError
+from kernelgate_server.runtime.usage import PlainHelp
 
 ServiceName = Literal["gateway", "features", "classifier", "segmenter", "anomaly", "trainer"]
 SERVICES: tuple[ServiceName, ...] = get_args(ServiceName)
@@ -191,7 +192,9 @@ def read_settings(arguments: Sequence[str]) -> Settings:
         if variable.startswith(_PREFIX) and name not in (*Settings.model_fields, *_CLIENT_VARIABLES):
             raise InputError(f"{variable} is not a setting; `kernelgate serve --help` lists them.")
     try:
-        return Settings(_cli_parse_args=list(arguments))
+        return Settings(
+            _cli_settings_source=CliSettingsSource(Settings, cli_parse_args=list(arguments), formatter_class=PlainHelp)
+        )
     except SettingsError as error:
         raise InputError(f"Cannot start: {str(error).removeprefix('error parsing CLI: ')}.") from error
     except ValidationError as error:
