@@ -51,11 +51,9 @@ def handlers(endpoint: Endpoint, service: str, settings: Settings) -> dict[str, 
     for method in service_of(endpoint.contract).methods:
         guard = Guard("predict" if method.name in endpoint.open_methods else endpoint.role, settings)
         boundary = _Boundary(service, method, getattr(endpoint.servicer, method.name), guard)
-        # gRPC would take in a unary request, however large, before its caller is admitted. A stream's it does not.
-        handler: Any = (
-            grpc.stream_stream_rpc_method_handler if method.server_streaming else grpc.stream_unary_rpc_method_handler
-        )
-        by_name[method.name] = handler(
+        # gRPC takes in a unary request, however large, before its token is seen. A stream's waits until it is read.
+        shape = shape_of(method).replace("unary_", "stream_") if guard.demands_token else shape_of(method)
+        by_name[method.name] = getattr(grpc, f"{shape}_rpc_method_handler")(
             boundary.stream if method.server_streaming else boundary.unary,
             response_serializer=GetMessageClass(method.output_type).SerializeToString,
         )
@@ -79,7 +77,8 @@ class _Boundary:
     def __init__(self, service: str, method: MethodDescriptor, serve: Callable[[Any], Any], guard: Guard) -> None:
         self._labels, self._serve, self._guard = (service, method.name), serve, guard
         self._request_type = GetMessageClass(method.input_type)
-        self._streamed = method.client_streaming
+        self._receive = self._parse_each if method.client_streaming else self._parse
+        self._unread = guard.demands_token and not method.client_streaming
         self._succeeded = metrics.REQUESTS.labels(*self._labels, "OK")
         self._seconds = metrics.REQUEST_SECONDS.labels(*self._labels)
 
@@ -87,7 +86,7 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            request = self._parse_each(raw) if self._streamed else self._parse(await context.read())
+            request = self._receive(await context.read() if self._unread else raw)
             response, code = await self._serve(request), "OK"
             return response
         except Exception as error:
@@ -100,7 +99,7 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            request = self._parse_each(raw) if self._streamed else self._parse(await context.read())
+            request = self._receive(await context.read() if self._unread else raw)
             async with aclosing(self._serve(request)) as responses:
                 async for response in responses:
                     await context.write(response)
