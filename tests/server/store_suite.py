@@ -75,6 +75,10 @@ class StoreSuite:
         assert results == [(2, True)] * WRITERS
         assert (list(versions.sizes("m")), versions.record("m").history) == ([1, 2], (1, 2))
 
+    def test_a_late_attempt_of_a_job_undoes_no_newer_promotion(self, versions):
+        results = [versions.publish("m", signed(job), promote=True, job=job) for job in ("old", "new", "old")]
+        assert (results, versions.record("m").live) == ([(1, True), (2, True), (1, False)], 2)
+
     def test_racing_publishers_cannot_give_a_name_two_tasks(self, writers, versions):
         files = [model_file(1), svm_file(svm_request(OneClassSVM().fit(np.eye(4)), ()))]
         for name in "abcde":

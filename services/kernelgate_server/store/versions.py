@@ -95,8 +95,12 @@ class Versions:
     def publish(self, name: str, data: bytes, *, promote: bool, job: str = "") -> tuple[int, bool]:
         """Add a version, and say whether it is live. However often one `job` publishes, it gets one version."""
         version = self._add(name, data, job)
-        record = self._change(name, lambda old: _promoted(old, name, version) if promote or not old.live else old)
-        return version, record.live == version
+
+        def go_live(old: Record) -> Record:
+            wanted = (promote or not old.live) and version not in old.history  # else an earlier attempt did it
+            return _promoted(old, name, version) if wanted else old
+
+        return version, self._change(name, go_live).live == version
 
     def promote(self, reference: str) -> int:
         name, version = parse(reference)
