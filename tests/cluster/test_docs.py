@@ -16,13 +16,8 @@ from kernelgate_server.demo.datasets import write_datasets
 from kernelgate_server.local import ServiceProcess, running
 from tests import films
 
-PAGES = [
-    "README.md",
-    *(
-        f"docs/{page}.md"
-        for page in ["api", "camera", "fire", "models", "tables", "texture", "toll", "tuning", "video"]
-    ),
-]
+GUIDES = ("api", "camera", "fire", "models", "tables", "texture", "toll", "tuning", "video")
+PAGES = ["README.md", *(f"docs/{guide}.md" for guide in GUIDES)]
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ from kernelgate_server.store.cache import Loaded
 MAX_QUEUED_ROWS = 1_000_000
 MAX_QUEUED_BYTES = 256 << 20
 _BATCH_ROWS, _BATCH_BYTES = 1024, 4 << 20  # a batch takes no further request past either
+_LANE_ROWS, _LANE_SECONDS = 32, 0.01  # a further batch of one model starts for so many rows, or beside one so slow
 
 _BRIEF_WORK = 8 << 20  # rows times the model's bytes that take about 0.2 ms
 
@@ -38,6 +39,11 @@ class _Item(NamedTuple):
 class _Queue:
     items: deque[_Item] = field(default_factory=deque)
     lanes: set[asyncio.Task[None]] = field(default_factory=set)
+    unclaimed_rows: int = 0  # queued since a lane last opened or took a batch,
+    claimed: float = 0  # which was at this time
+
+    def claim(self, now: float) -> None:
+        self.unclaimed_rows, self.claimed = 0, now
 
 
 class Batcher:
@@ -57,8 +63,11 @@ class Batcher:
         queue = self._queues.get(key) or self._queues.setdefault(key, _Queue())
         item = _Item(rows, loop.create_future(), current_call.get(), time.monotonic())
         queue.items.append(item)
-        # Items that are already waiting have a lane coming for them, and this one joins them if it fits.
-        if len(queue.lanes) < self._lanes and (len(queue.items) == 1 or _is_full(len(rows), rows.nbytes)):
+        queue.unclaimed_rows += len(rows)
+        # A product reads the whole model however few its rows, so a few rows do better to wait for a running batch.
+        due = queue.unclaimed_rows >= _LANE_ROWS or item.queued - queue.claimed > _LANE_SECONDS
+        if not queue.lanes or (due and len(queue.lanes) < self._lanes):
+            queue.claim(item.queued)
             queue.lanes.add(loop.create_task(self._work_off(key, queue)))
         self._rows += len(rows)
         self._bytes += rows.nbytes
@@ -73,7 +82,8 @@ class Batcher:
             current_call.set(max(item.call for item in batch))  # the latest deadline
             rows = np.concatenate([item.rows for item in batch]) if len(batch) > 1 else batch[0].rows
             self._batch_rows.observe(len(rows))
-            self._wait_seconds.observe(time.monotonic() - batch[0].queued)
+            queue.claim(now := time.monotonic())
+            self._wait_seconds.observe(now - batch[0].queued)
             try:
                 _deal(batch, await self._score(key[0], rows))
             except Exception as error:

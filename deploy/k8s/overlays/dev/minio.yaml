@@ -19,7 +19,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: minio
-          image: quay.io/minio/minio:RELEASE.2025-01-20T14-49-07Z
+          image: minio/minio:RELEASE.2025-01-20T14-49-07Z
           # On one drive, a folder is a bucket.
           command: [sh, -c, "mkdir -p /data/kernelgate && exec minio server /data --address 0.0.0.0:9000"]
           env:
