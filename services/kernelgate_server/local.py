@@ -91,6 +91,8 @@ def running(*processes: ServiceProcess) -> Iterator[None]:
         finally:
             for process in processes:  # all at once, since each takes a moment to drain
                 process.process.terminate()
+            for process in processes:  # a second signal would kill one that is just leaving
+                process.process.wait(60)
 
 
 def six_processes(
