@@ -19,7 +19,7 @@ _CASES = {"default": (0.5, 1000), "sensitivity 0.25": (0.25, 1000), "0.75": (0.7
 
 def alarms(model: FireModel, video: Iterable[tuple[Bytes, float]], sensitivity: float = 0.5) -> list[float]:
     """The time of each event."""
-    observer, alarm, times = FireObserver(model, (), sensitivity), Alarm(model, sensitivity), []
+    observer, alarm, times = FireObserver(model, (), sensitivity), Alarm(sensitivity), []
     for rgb, seconds in video:
         observation = observer.observe(rgb, seconds)
         situation = alarm.update(observation, model.classifier.score(observation.regions.descriptors), seconds)

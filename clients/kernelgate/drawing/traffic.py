@@ -28,7 +28,8 @@ def draw_traffic(
     _draw_setup(canvas, lines, zones, {crossing.line for crossing in frame.crossings})
     for tracked in frame.objects:
         colour = label_colour(tracked.label) if tracked.label else nth_colour(tracked.track)
-        canvas.box(tracked.box, f"{brief(tracked.label)} #{tracked.track}".strip(), colour)
+        large = max(tracked.box.width, tracked.box.height) > 2.5 * canvas.text_size  # or its caption hides the road
+        canvas.box(tracked.box, f"{brief(tracked.label)} #{tracked.track}".strip() if large else "", colour)
     legend = [
         (colour, f"{brief(line.name)}: " + ", ".join(f"{way} {totals[line.name, way]}" for way in line.directions))
         for line, colour in zip(lines, cycle(_LINES))

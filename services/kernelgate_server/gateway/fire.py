@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 from kernelgate.convert import to_message, to_plain
-from kernelgate.errors import InputError, LimitError
+from kernelgate.errors import LimitError
 from kernelgate.v1 import fire_pb2 as pb
 from kernelgate.v1.features_pb2 import ObserveSetup
 from kernelgate_core.fire.alarm import Alarm
@@ -36,12 +36,10 @@ class Fire:
         setup = first.setup
         loaded = await self._routes.catalog.resolve(setup.model, "fire")
         sensitivity = setup.sensitivity if setup.HasField("sensitivity") else USUAL_SENSITIVITY
-        if not 0 <= sensitivity <= 1:
-            raise InputError(f"The sensitivity is between 0 and 1, not {sensitivity:g}.")
         if len(setup.burning) > _MAX_BURNING:
             raise LimitError(f"The stream resumes {len(setup.burning):,} fires, and the limit is {_MAX_BURNING}.")
         burning = [to_plain(Box, box) for box in setup.burning]
-        alarm = Alarm(loaded.model, sensitivity, burning, setup.first_event % (1 << 62))
+        alarm = Alarm(sensitivity, burning, setup.first_event % (1 << 62))
         events = metrics.FIRE_EVENTS.labels(loaded.name)
         inner = ObserveSetup(model=loaded.reference, zones=setup.zones, sensitivity=sensitivity)
         frames = (request.frame async for request in starting_with(first, requests))

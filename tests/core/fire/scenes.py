@@ -62,7 +62,7 @@ def video(picture, seconds, rate=10, start=0.0, noise=3):
 
 
 def watch(model, frames, zones=(), sensitivity=0.5, alarm=None):
-    observer, alarm = FireObserver(model, zones, sensitivity), alarm or Alarm(model, sensitivity)
+    observer, alarm = FireObserver(model, zones, sensitivity), alarm or Alarm(sensitivity)
     situations = []
     for rgb, seconds in frames:
         observation = observer.observe(rgb, seconds)

@@ -91,9 +91,9 @@ def test_an_outage_does_not_repeat_the_alarm(model):
 
 
 def test_a_reconnect_does_not_repeat_the_alarm(model):
-    first = Alarm(model, first_event=7)
+    first = Alarm(first_event=7)
     assert [event.id for event in events(watch(model, video(flame, 3), alarm=first))] == [7]
-    second = Alarm(model, burning=first.burning, first_event=first.next_event)
+    second = Alarm(burning=first.burning, first_event=first.next_event)
     situations = watch(model, video(flame, 3, start=900), alarm=second)
     assert (states(situations), events(situations), second.next_event) == (["confirmed"], [], 8)
 
@@ -108,7 +108,7 @@ def test_more_sensitivity_confirms_sooner(model):
     times = [events(watch(model, video(flame, 4), sensitivity=s))[0].confirmed_seconds for s in (0, 0.5, 1)]
     assert times[0] > times[1] > times[2]
     with pytest.raises(InputError, match="from 0 to 1"):
-        Alarm(model, 1.5)
+        Alarm(1.5)
 
 
 def test_a_camera_that_repeats_frames_still_confirms(model):

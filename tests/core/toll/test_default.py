@@ -150,6 +150,7 @@ def test_a_value_off_the_allowed_list_is_inspected_at_any_rate(usual):
     assert result.inspect.tolist() == [True, True, False]
     assert all("not on the list" in reasons[0].text for reasons in result.reasons.values())
     assert "'西瓜'" in trained.report.notes[-1]
+    assert trained.report.figures["inspected"] > (PAST["cargo"] == "西瓜").mean() > 0.1
 
 
 def test_known_frauds_teach_a_pattern_that_is_not_rare():

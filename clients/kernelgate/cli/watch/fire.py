@@ -1,6 +1,7 @@
 """Watching for fire."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import Any
 
 from PIL import Image
@@ -9,7 +10,7 @@ from kernelgate.cli.terminal import as_fields, counted, warn
 from kernelgate.cli.watch.session import Event, Session
 from kernelgate.drawing.answers import VERDICT_COLOURS, draw_flames
 from kernelgate.drawing.canvas import Canvas
-from kernelgate.fire import FireEvent
+from kernelgate.fire import FireEvent, FlameRegion
 from kernelgate.video.decoding import Frame
 
 _REMEMBERED_FRAMES, _REMEMBER_SECONDS = 16, 0.5
@@ -34,24 +35,24 @@ class FireWatcher:
         self._reason = answer.reason
         self._fires += len(answer.events)
         self._unassessed += answer.state == "cannot_assess"
-        return as_fields(answer), [self._event(fire, frame) for fire in answer.events]
+        return as_fields(answer), [self._event(fire, frame, answer.regions) for fire in answer.events]
 
     def summary(self) -> list[str]:
         blind = [f"{counted(self._unassessed, 'frame')} could not be assessed."] if self._unassessed else []
         return [f"{counted(self._fires, 'fire')} confirmed.", *blind]
 
-    def _event(self, fire: FireEvent, frame: Frame) -> Event:
+    def _event(self, fire: FireEvent, frame: Frame, flames: Sequence[FlameRegion]) -> Event:
         evidence = []
         if self._session.out:
             first = min(self._recent, key=lambda earlier: abs(earlier.seconds - fire.first_seen_seconds))
-            evidence = [self._save(fire, first, "first-seen"), self._save(fire, frame, "confirmed")]
+            evidence = [self._save(fire, first, "first-seen"), self._save(fire, frame, "confirmed", flames)]
         place = f"{fire.box.x + fire.box.width / 2:.0f},{fire.box.y + fire.box.height / 2:.0f}"
         sentence = f"FIRE at {place}, first seen {fire.confirmed_seconds - fire.first_seen_seconds:.1f} s earlier"
         return Event("fire", " -> ".join([sentence, *evidence[-1:]]), as_fields(fire) | {"evidence": evidence})
 
-    def _save(self, fire: FireEvent, frame: Frame, moment: str) -> str:
+    def _save(self, fire: FireEvent, frame: Frame, moment: str, flames: Sequence[FlameRegion] = ()) -> str:
         assert self._session.out
         canvas = Canvas(Image.fromarray(frame.rgb))
-        draw_flames(canvas, [fire])
+        draw_flames(canvas, flames or [fire])
         canvas.tag(f"fire {fire.id}, {moment} {self._session.when(frame.seconds)}", VERDICT_COLOURS["fire"])
         return str(self._session.out.save(canvas.image, f"{self._session.stem}.fire{fire.id}.{moment}.jpg"))

@@ -40,6 +40,8 @@ def train(data: Dataset, run: Run) -> Trained[TollModel]:
     for fold in np.unique(history.folds[reported]):
         others = replace(model, held_out=_thinned(fit.held_out[validated & ~frauds & (history.folds != fold)]))
         inspect[history.folds == fold] = others.rank(fit.held_out[history.folds == fold])[1]
+    for listed in allowed:
+        inspect |= listed.lacks(history.values.codes)
     method = f"Measured on {len(reported):,} past records, each scored and judged by a fit that left it out."
     report = _report(method, fit.held_out[reported], inspect[reported], frauds[reported])
     report = replace(report, trials=fit.trials, notes=(*history.notes, *fit.notes, *list_notes))
