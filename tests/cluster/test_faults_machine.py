@@ -98,7 +98,7 @@ def test_ten_times_the_load_is_refused_at_once_while_health_is_answered(server, 
 
 
 def test_uploads_that_pile_up_take_bounded_memory(server):
-    count, size, done = 16, MAX_HELD_BYTES // 4, threading.Event()  # four times what may be held
+    count, size, done = 24, MAX_HELD_BYTES // 4, threading.Event()  # six times what may be held
 
     def endless():
         yield ImportModelRequest(name="pile")
@@ -113,7 +113,7 @@ def test_uploads_that_pile_up_take_bounded_memory(server):
             assert {upload.code() for upload in uploads if upload.done()} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
         finally:
             done.set()
-    assert peak_mib(server) - before < 2 * MAX_HELD_BYTES >> 20
+    assert peak_mib(server) - before < 3 * MAX_HELD_BYTES >> 20
 
 
 def test_ten_thousand_unknown_names_add_no_series(server, client):

@@ -16,6 +16,7 @@ from google.protobuf.message_factory import GetMessageClass
 from PIL import Image
 
 from kernelgate import Client, InputError, JobError, NotFoundError, StateError
+from kernelgate.channel import bearer
 from kernelgate.errors import translate
 from kernelgate.estimators import svm_request
 from kernelgate.wire import to_array, to_table
@@ -25,6 +26,7 @@ from tests.cluster import malformed
 from tests.cluster.trained import train
 from tests.server.rig import COLUMNS, ask, estimator, events, model_file, peak_mib
 
+TOKEN = "token"
 IMAGE_TASKS = ("camera-detect", "camera-classify", "fire", "texture")
 RECORD_TASKS = ("toll", "table")
 
@@ -47,7 +49,8 @@ def ledger(rows=300):
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with running(server := ServiceProcess(tmp_path_factory.mktemp("fuzz"))):
+    """It has a token, as any that strangers can reach. With none, grpcio never answers a unary call with no request."""
+    with running(server := ServiceProcess(tmp_path_factory.mktemp("fuzz"), env={"KERNELGATE_MANAGE_TOKEN": TOKEN})):
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (4 << 30, 4 << 30))  # a failure spares the machine
         yield server
     assert server.process.returncode == 0
@@ -56,7 +59,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="module")
 def client(server, trained):
     """It has a model named for each task, and the imported `svm`."""
-    with Client(server.address) as client:
+    with Client(server.address, token=TOKEN) as client:
         trained.install(client, *IMAGE_TASKS)
         for task in RECORD_TASKS:
             client.models.import_file(task, train(task, ledger(), server.log.with_name(task)))
@@ -166,7 +169,11 @@ def test_requests(server, fuzz, picture):
         if rng.random() < 0.1:
             raw[0] = malformed.spoil_bytes(rng, raw[0])
         try:
-            list(channel.stream_stream(f"/{path}")(iter(raw[: rng.choice((0, *[9] * 30))]), timeout=60))
+            list(
+                channel.stream_stream(f"/{path}")(
+                    iter(raw[: rng.choice((0, *[9] * 30))]), timeout=60, metadata=bearer(TOKEN)
+                )
+            )
         except grpc.RpcError as error:
             raise translate(error, path) from None
 

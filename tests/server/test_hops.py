@@ -9,13 +9,13 @@ import grpc
 import numpy as np
 import pytest
 
-from kernelgate import AsyncClient, BusyError, Client, DeadlineError, InputError, UnavailableError
+from kernelgate import AsyncClient, BusyError, Client, DeadlineError, InputError, NotFoundError, UnavailableError
 from kernelgate.v1.texture_pb2 import SegmentRequest, SegmentResponse
 from kernelgate_server.local import ServiceProcess, free_address, running
 from kernelgate_server.runtime.rpc import MAX_CALLS
 from kernelgate_server.runtime.settings import SERVICES
 from tests.cluster.servers import wait_for
-from tests.server.rig import COLUMNS, estimator, events, metric
+from tests.server.rig import COLUMNS, estimator, events, metric, peak_mib
 
 FRAME = np.zeros((600, 800, 3), np.uint8)
 
@@ -88,6 +88,15 @@ def test_calls_that_pile_up_behind_a_stuck_service_are_bounded_and_their_places_
     wait_for(lambda: metric(gateway, "kernelgate_requests_total") > before + MAX_CALLS, "the calls to end")
     with Client(gateway.address) as client:
         assert client.models.get("m").live
+
+
+def test_refused_requests_do_not_stay_in_memory(gateway):
+    before, count, mib = peak_mib(gateway), 40, 8
+    with Client(gateway.address) as client:
+        for _ in range(count):
+            with pytest.raises(NotFoundError):
+                client.fire.detect("unknown", bytes(mib << 20))
+    assert peak_mib(gateway) - before < count * mib
 
 
 def test_a_call_that_a_stopping_replica_cancels_is_tried_again(inner):

@@ -93,6 +93,7 @@ class _Boundary:
             code = self._refuse(error, context)
         finally:
             self._end(code, started)
+        raw = request = None  # gRPC keeps this frame in a cycle, which only the garbage collector ends
         return await context.abort(context.code(), context.details(), context.trailing_metadata())
 
     async def stream(self, raw: Any, context: Context) -> None:
@@ -142,6 +143,7 @@ class _Boundary:
         (log.debug if isinstance(public, BusyError) else log.info)(
             "refused", method=self._labels[1], reason=public.reason
         )
+        error.__traceback__ = None  # its frames hold the request, and may be in a cycle with it
         status = status_of(public)
         context.set_code(status.code)
         context.set_details(status.details)
