@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kernelgate.channel import CHUNK_BYTES
 from kernelgate.errors import InputError
 from kernelgate.v1 import common_pb2
-from kernelgate.v1.common_pb2 import Array, Column, Table
+from kernelgate.v1.common_pb2 import Array, Table
 
 Columns = Mapping[str, NDArray[np.float64] | Sequence[str]]
 
@@ -47,14 +47,14 @@ def from_array(message: Array, data: bytes | None = None) -> NDArray[Any]:
 
 
 def to_table(columns: Columns) -> Table:
-    return Table(
-        columns=[
-            Column(name=name, numbers=cells.astype("<f8", copy=False).tobytes())
-            if isinstance(cells, np.ndarray)
-            else Column(name=name, texts=cells)
-            for name, cells in columns.items()
-        ]
-    )
+    table = Table()
+    add = table.columns.add
+    for name, cells in columns.items():
+        if isinstance(cells, np.ndarray):
+            add(name=name, numbers=cells.astype("<f8", copy=False).tobytes())
+        else:
+            add(name=name, texts=cells)
+    return table
 
 
 def from_table(message: Table) -> Columns:

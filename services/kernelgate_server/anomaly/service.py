@@ -1,10 +1,9 @@
 """The anomaly scorer."""
 
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from kernelgate.v1 import anomaly_pb2, toll_pb2
 from kernelgate_core.arrays import Doubles, Reals
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from kernelgate_core.toll.model import Screening, TollModel
 
 TASKS = ("toll",)
+_VERDICTS = (toll_pb2.TOLL_VERDICT_PASS, toll_pb2.TOLL_VERDICT_INSPECT)
 _BRIEF_ROWS = 8  # to explain
 
 
@@ -33,6 +33,8 @@ class Anomaly:
         model: TollModel = loaded.model
         rate = request.inspect_rate if request.HasField("inspect_rate") else None
         encoded = await encode_records(model, request, self._workers)
+        if len(encoded.rows) == 1 and is_brief(loaded, 1):  # a lane's one record costs less to score than to queue
+            return _response(loaded, model.conclude(encoded, model.score(encoded.rows), rate))
         scores = await self._batcher.submit(loaded, encoded.rows)
         return await self._workers.run(
             lambda: _response(loaded, model.conclude(encoded, scores, rate)), brief=len(scores) <= _BRIEF_ROWS
@@ -44,17 +46,17 @@ class Anomaly:
 
 
 def _response(loaded: Loaded, screening: "Screening") -> toll_pb2.ScreenResponse:
-    verdicts = np.where(screening.inspect, toll_pb2.TOLL_VERDICT_INSPECT, toll_pb2.TOLL_VERDICT_PASS)
-    scores, percentiles = screening.scores, screening.percentiles
-    if (unscorable := screening.unscorable).any():
-        verdicts[unscorable] = toll_pb2.TOLL_VERDICT_CANNOT_SCORE
-        scores, percentiles = np.where(unscorable, np.nan, (scores, percentiles))
+    verdicts = [_VERDICTS[inspect] for inspect in screening.inspect.tolist()]
+    scores, percentiles = screening.scores.tolist(), screening.percentiles.tolist()
+    for row in screening.reasons:
+        if screening.unscorable[row]:
+            verdicts[row], scores[row], percentiles[row] = toll_pb2.TOLL_VERDICT_CANNOT_SCORE, math.nan, math.nan
     return toll_pb2.ScreenResponse(
         model=loaded.name,
         version=loaded.version,
-        verdicts=verdicts.tolist(),
-        scores=scores.tolist(),
-        percentiles=percentiles.tolist(),
+        verdicts=verdicts,
+        scores=scores,
+        percentiles=percentiles,
         reasons=[
             toll_pb2.Reason(row=row, column=reason.column, seen=reason.seen, expected=reason.expected, text=reason.text)
             for row, reasons in screening.reasons.items()

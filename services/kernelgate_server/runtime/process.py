@@ -1,6 +1,7 @@
 """What a serving or fitting process does to itself as it starts."""
 
 import ctypes
+import gc
 import os
 import platform
 
@@ -9,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from kernelgate_server.runtime.logs import configure_logs
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_YOUNG_OBJECTS = 5000
 
 
 def prepare_process(service: str, log_level: str) -> None:
@@ -22,3 +24,9 @@ def prepare_process(service: str, log_level: str) -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+def settle_memory() -> None:
+    """Keep the collector off what start-up made, and off most calls: it would walk every imported module's objects."""
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)

@@ -15,6 +15,7 @@ from prometheus_client import start_http_server
 
 from kernelgate.channel import KEEPALIVE_MS, MESSAGE_OPTIONS
 from kernelgate.errors import InputError, UnavailableError
+from kernelgate_server.runtime.process import settle_memory
 from kernelgate_server.runtime.resources import Resources
 from kernelgate_server.runtime.rpc import Endpoint, handlers, service_of
 from kernelgate_server.runtime.settings import Settings, host_and_port
@@ -53,6 +54,7 @@ async def serve(service: Service, settings: Settings, *, private_socket: str = "
         await server.start()
         for connect in filter(None, (endpoint.connect for endpoint in endpoints)):
             await _persist(connect, stop)
+        settle_memory()
         await announce(ready=True)
         log.info("ready", listen=private_socket or settings.address, workers=resources.workers.count)
         await stop.wait()
