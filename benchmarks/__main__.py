@@ -5,14 +5,13 @@ import multiprocessing
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
 
 import rich
 from rich.bar import Bar
 from rich.markup import escape
 from rich.table import Table
 
-from benchmarks.harness import Comparison, show
+from benchmarks.harness import DATA, Comparison, comparisons_of, show
 
 BENCHMARKS = ("serving", "predictor", "search", "scan", "motion", "fire", "texture", "toll", "interfaces")
 
@@ -26,13 +25,14 @@ def main() -> None:
     for name in names:
         print(f"Running {name}.", flush=True)
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            comparisons += fresh.submit(_compare, name).result()
+            try:
+                comparisons += fresh.submit(comparisons_of, name).result()
+            except FileNotFoundError as error:
+                if DATA.is_dir():
+                    raise
+                print(f"Skipped, since it needs {error.filename or DATA}.")
     show(comparisons)
     _chart(comparisons)
-
-
-def _compare(name: str) -> list[Comparison]:
-    return list(import_module(f"benchmarks.{name}").compare())
 
 
 def _chart(comparisons: list[Comparison]) -> None:

@@ -9,6 +9,7 @@ import venv
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,10 @@ class Comparison:
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+
+def comparisons_of(name: str) -> list[Comparison]:
+    return list(import_module(f"benchmarks.{name}").compare())
 
 
 def race(contenders: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
