@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelgate.convert import to_message, to_plain
-from kernelgate.images import Box, ImageInput, Preview, Zone, image_message, zone_message
+from kernelgate.images import Box, ImageInput, Preview, Zone, put_image, zone_message
 from kernelgate.operation import Api, Mode, operation
 from kernelgate.stream import Stream
 from kernelgate.v1 import camera_pb2
@@ -95,8 +95,9 @@ class TrafficStream(Stream[Mode]):
     @operation
     async def send(self, image: ImageInput, seconds: float, *, dropped: int = 0) -> TrafficFrame:
         """Analyse the frame that was taken at `seconds`, after `dropped` frames that were not sent."""
-        frame = Frame(image=await image_message(self._transport, image), seconds=seconds, dropped=dropped)
-        return to_plain(TrafficFrame, await self._exchange(camera_pb2.WatchTrafficRequest(frame=frame)))
+        request = camera_pb2.WatchTrafficRequest(frame=Frame(seconds=seconds, dropped=dropped))
+        await put_image(self._transport, image, request.frame.image)
+        return to_plain(TrafficFrame, await self._exchange(request))
 
 
 class Camera(Api[Mode]):
@@ -107,15 +108,15 @@ class Camera(Api[Mode]):
     @operation
     async def detect(self, model: str, image: ImageInput, *, preview_pixels: int = 0) -> Detections:
         """The objects in an image, by a `camera-detect` model."""
-        message = await image_message(self._transport, image)
-        request = camera_pb2.DetectRequest(model=model, image=message, preview_pixels=preview_pixels)
+        request = camera_pb2.DetectRequest(model=model, preview_pixels=preview_pixels)
+        await put_image(self._transport, image, request.image)
         return to_plain(Detections, await self._transport.call(self._stub.Detect, request))
 
     @operation
     async def classify(self, model: str, image: ImageInput, *, preview_pixels: int = 0) -> CropLabel:
         """A crop's class, by a `camera-classify` model."""
-        message = await image_message(self._transport, image)
-        request = camera_pb2.ClassifyCropRequest(model=model, image=message, preview_pixels=preview_pixels)
+        request = camera_pb2.ClassifyCropRequest(model=model, preview_pixels=preview_pixels)
+        await put_image(self._transport, image, request.image)
         return to_plain(CropLabel, await self._transport.call(self._stub.ClassifyCrop, request))
 
     def watch(

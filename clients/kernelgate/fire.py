@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from kernelgate.convert import to_plain
-from kernelgate.images import Box, ImageInput, Preview, Zone, image_message, zone_message
+from kernelgate.images import Box, ImageInput, Preview, Zone, put_image, zone_message
 from kernelgate.operation import Api, Mode, operation
 from kernelgate.stream import Stream
 from kernelgate.v1 import fire_pb2
@@ -66,8 +66,9 @@ class FireStream(Stream[Mode]):
     @operation
     async def send(self, image: ImageInput, seconds: float, *, dropped: int = 0) -> FireFrame:
         """Analyse the frame that was taken at `seconds`, after `dropped` frames that were not sent."""
-        frame = Frame(image=await image_message(self._transport, image), seconds=seconds, dropped=dropped)
-        return to_plain(FireFrame, await self._exchange(fire_pb2.WatchFireRequest(frame=frame)))
+        request = fire_pb2.WatchFireRequest(frame=Frame(seconds=seconds, dropped=dropped))
+        await put_image(self._transport, image, request.frame.image)
+        return to_plain(FireFrame, await self._exchange(request))
 
 
 class Fire(Api[Mode]):
@@ -78,8 +79,8 @@ class Fire(Api[Mode]):
     @operation
     async def detect(self, model: str, image: ImageInput, *, preview_pixels: int = 0) -> FireAssessment:
         """Whether one image shows fire, and where."""
-        message = await image_message(self._transport, image)
-        request = fire_pb2.DetectFireRequest(model=model, image=message, preview_pixels=preview_pixels)
+        request = fire_pb2.DetectFireRequest(model=model, preview_pixels=preview_pixels)
+        await put_image(self._transport, image, request.image)
         return to_plain(FireAssessment, await self._transport.call(self._stub.DetectFire, request))
 
     def watch(self, model: str, *, ignore: Sequence[Zone] = (), sensitivity: float | None = None) -> FireStream[Mode]:

@@ -62,10 +62,11 @@ def read_file(path: PathInput, limit: int = MAX_MESSAGE_BYTES) -> bytes:
         return Path(path).read_bytes()
 
 
-async def image_message(transport: Transport, image: ImageInput) -> common_pb2.Image:
+async def put_image(transport: Transport, image: ImageInput, into: common_pb2.Image) -> None:
     if isinstance(image, np.ndarray):
-        return common_pb2.Image(pixels=to_array(image))
-    return common_pb2.Image(encoded=await image_file(transport, image))
+        to_array(image, into.pixels)
+    else:
+        into.encoded = await image_file(transport, image)
 
 
 async def image_file(transport: Transport, image: PathInput | bytes, limit: int = MAX_MESSAGE_BYTES) -> bytes:

@@ -25,13 +25,19 @@ _TYPES = {dtype: number for number, dtype in _DTYPES.items()}
 _MAX_AXES = 3
 
 
-def to_array(values: NDArray[Any]) -> Array:
-    """Flags travel as bytes, and numbers of a type that the wire lacks as doubles."""
+def to_array(values: NDArray[Any], into: Array | None = None) -> Array:
+    """Flags travel as bytes, and numbers of a type that the wire lacks as doubles.
+
+    Write a large array `into` its place: a message that is given to another's constructor is copied twice.
+    """
     if values.dtype not in _TYPES:
         if values.dtype.kind not in "buif":
             raise InputError(f"An array must hold numbers, not {values.dtype}.")
         values = values.astype("u1" if values.dtype.kind == "b" else "<f8")
-    return Array(type=_TYPES[values.dtype], shape=values.shape, data=values.tobytes())
+    message = Array() if into is None else into
+    message.type, message.data = _TYPES[values.dtype], values.tobytes()
+    message.shape.extend(values.shape)
+    return message
 
 
 def from_array(message: Array, data: bytes | None = None) -> NDArray[Any]:

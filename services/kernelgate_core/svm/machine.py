@@ -51,13 +51,15 @@ class KernelMachine:
         return margins
 
     def _sums(self, rows: Reals) -> Reals:
-        table = self._table
-        terms = np.empty((len(rows), len(table)), table.dtype)
+        table, count = self._table, len(rows)
+        # BLAS reads the table once more for each row or two left over from a multiple of four.
+        padded = np.empty((count + -count % 4 if count > 3 else count, len(table)), table.dtype)
+        terms, padded[count:] = padded[:count], 0
         centred = np.subtract(rows, self.centre, terms[:, 2:])
         terms[:, 0] = 1
         np.vecdot(centred, centred, terms[:, 1])
         # For two or three rows BLAS's matrix routine is slower than its vector routine on each.
-        arguments = (terms[:, None] @ table)[:, 0] if 1 < len(rows) <= 3 else terms.dot(table)
+        arguments = (terms[:, None] @ table)[:, 0] if 1 < count <= 3 else padded.dot(table)[:count]
         sums: Reals = self.kernel.finish(arguments).dot(self.weights)
         return sums
 

@@ -61,7 +61,9 @@ class Routes:
             async for frame in frames:
                 seconds = frame.seconds
                 dropped.inc(frame.dropped)
-                yield features_pb2.ObserveRequest(setup=unsent, frame=frame)
+                request = features_pb2.ObserveRequest(setup=unsent)
+                request.frame.CopyFrom(frame)  # one copy, where the constructor makes two
+                yield request
                 unsent = None
 
         with self._slots.take(), metrics.STREAMS.labels(workload).track_inprogress():
@@ -73,8 +75,9 @@ class Routes:
                     yield seconds, Observation(regions, _STATUSES[response.status], moving), scores
 
     async def _score_batch(self, loaded: Loaded, rows: Reals) -> Doubles:
-        response = await self.peers.classifier.Score(ScoreRequest(model=loaded.reference, rows=to_array(rows)))
-        return from_array(response.scores)
+        request = ScoreRequest(model=loaded.reference)
+        to_array(rows, request.rows)
+        return from_array((await self.peers.classifier.Score(request)).scores)
 
 
 def _regions(message: features_pb2.Regions) -> Regions:

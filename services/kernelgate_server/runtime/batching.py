@@ -83,7 +83,7 @@ class Batcher:
 
     async def _gather(self, items: deque[_Item]) -> None:
         """gRPC hands calls over one at a time, so a quick model would never see two. In a crowd, let them gather."""
-        if self._ungathered > 0 or not items or len(items[0].rows) >= _LANE_ROWS:
+        if self._ungathered > 0 or len(items[0].rows) >= _LANE_ROWS:
             self._ungathered -= 1
             return
         while 0 < len(items) < _CROWD and time.monotonic() - items[-1].queued < _GATHER_SECONDS:
@@ -92,8 +92,10 @@ class Batcher:
         self._ungathered = self._backoff
 
     async def _work_off(self, key: tuple[Loaded, np.dtype[Any]], queue: _Queue) -> None:
-        await self._gather(queue.items)
-        while batch := _take(queue.items):
+        while queue.items:
+            await self._gather(queue.items)
+            if not (batch := _take(queue.items)):
+                break
             current_call.set(max(item.call for item in batch))  # the latest deadline
             rows = np.concatenate([item.rows for item in batch]) if len(batch) > 1 else batch[0].rows
             self._batch_rows.observe(len(rows))
