@@ -1,33 +1,17 @@
 """Replicas behind one name, as a headless Service gives them."""
 
-import socket
-import struct
-import threading
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
-from socketserver import BaseRequestHandler, UDPServer
 
 import numpy as np
 import pytest
 
 from kernelgate import Client, Line
 from kernelgate_server.local import ServiceProcess, free_address, running
+from tests.cluster.dns import name_server
 from tests.cluster.servers import wait_for
 from tests.server.rig import Load, ask, estimator, metric
-
-_A_RECORD = b"\0\1\0\1"  # the type and class of a question for IPv4 addresses
-
-
-class Answer(BaseRequestHandler):
-    def handle(self):
-        query, connection = self.request
-        name_end = query.index(0, 12) + 1
-        label, kind = query[13 : 13 + query[12]].decode(), query[name_end : name_end + 4]
-        hosts = list(self.server.hosts.get(label, ())) if kind == _A_RECORD else []
-        header = query[:2] + struct.pack("!5H", 0x8180, 1, len(hosts), 0, 0)
-        records = [b"\xc0\x0c" + _A_RECORD + struct.pack("!IH", 0, 4) + socket.inet_aton(host) for host in hosts]
-        connection.sendto(b"".join([header, query[12 : name_end + 4], *records]), self.client_address)
 
 
 class Cluster(ExitStack):
@@ -37,13 +21,10 @@ class Cluster(ExitStack):
         super().__init__()
         self._folder, self._hosts = folder, (f"127.0.0.{number}" for number in count(2))
         self._ports = {service: free_address().partition(":")[2] for service in ("gateway", "features", "classifier")}
-        self._dns = self.enter_context(UDPServer(("127.0.0.1", 0), Answer))
-        self._dns.hosts = {service: [] for service in self._ports}
-        threading.Thread(target=self._dns.serve_forever).start()
-        self.callback(self._dns.shutdown)
+        self._dns, self._records = self.enter_context(name_server())
 
     def name(self, service):
-        return f"dns://127.0.0.1:{self._dns.server_address[1]}/{service}.kernelgate.test.:{self._ports[service]}"
+        return f"dns://{self._dns}/{service}.kernelgate.test.:{self._ports[service]}"
 
     def add(self, service):
         host = next(self._hosts)
@@ -52,11 +33,11 @@ class Cluster(ExitStack):
         replica = ServiceProcess(self._folder, service, flags)
         replica.host = host
         self.enter_context(running(replica))
-        self._dns.hosts[service].append(host)
+        self._records[service].add(host)
         return replica
 
     def remove(self, service, replica):
-        self._dns.hosts[service].remove(replica.host)
+        self._records[service].remove(replica.host)
         assert replica.stop() == 0
 
 
