@@ -14,13 +14,13 @@ import pytest
 from google.protobuf import descriptor_pool
 from google.protobuf.message_factory import GetMessageClass
 from PIL import Image
+from tritonclient.grpc import service_pb2  # noqa: F401 (it adds the inference protocol to the pool, as ours would)
 
 from kernelgate import Client, InputError, JobError, NotFoundError, StateError
 from kernelgate.channel import bearer
 from kernelgate.errors import translate
 from kernelgate.estimators import svm_request
 from kernelgate.wire import to_array, to_table
-from kernelgate_server.gateway.inference import inference_pb2  # noqa: F401 (its descriptors join the pool)
 from kernelgate_server.local import ServiceProcess, running
 from tests.cluster import malformed
 from tests.cluster.trained import train

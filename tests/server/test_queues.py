@@ -50,11 +50,12 @@ class Scorer:
     """Sums rows, once it is let go. A negative sum is a failure."""
 
     def __init__(self):
-        self.batches, self.go = [], asyncio.Event()
+        self.batches, self.busy, self.go = [], asyncio.Event(), asyncio.Event()
         self.submit = partial(batching.Batcher("test", self.score, lanes=1).submit, "model")
 
     async def score(self, _, rows):
         self.batches.append(rows[:, 0].tolist())
+        self.busy.set()
         await self.go.wait()
         if rows.sum() < 0:
             raise RuntimeError("a private detail")
@@ -69,7 +70,7 @@ def test_what_queued_meanwhile_is_one_batch_less_the_cancelled():
     async def run():
         scorer = Scorer()
         [first] = await started(scorer.submit(column(1)))
-        await asyncio.sleep(0)
+        await scorer.busy.wait()
         second, gone, third = await started(*map(scorer.submit, (column(2, 3), column(4), column(5))))
         first.cancel()
         gone.cancel()
