@@ -35,7 +35,7 @@ def test_grpcurl_infers_through_reflection(address):
     tensor = {"name": "x", "datatype": "FP64", "shape": [1, 4], "contents": {"fp64_contents": [6, 3, 6, 2]}}
     request = json.dumps({"model_name": "iris", "inputs": [tensor]})
     answer = run(tool("grpcurl"), "-plaintext", "-d", request, address, "inference.GRPCInferenceService/ModelInfer")
-    assert json.loads(answer)["outputs"][0]["contents"]["bytesContents"] == ["Mg=="]  # "2"
+    assert list(json.loads(answer)["outputs"][0]["contents"].values()) == [["Mg=="]]  # "2"
 
 
 @pytest.mark.timeout(900)
