@@ -10,7 +10,7 @@ from kernelgate_core.svm.decision import Calibration, Layout, machine_count, sid
 from kernelgate_core.svm.machine import KernelMachine
 from kernelgate_core.svm.scaling import Scaler
 
-_MOST_CLASSES = 128  # for imported models; the table of pairs grows with the cube of this
+MOST_CLASSES = 128  # for imported models; the table of pairs grows with the cube of this
 _MOST_COMPONENTS = 8192  # each row of a batch becomes this many values
 
 
@@ -51,8 +51,8 @@ class Classifier:
     reduction: KernelMachine | None = None
 
     def __post_init__(self) -> None:
-        if not 2 <= len(set(self.classes)) == len(self.classes) <= _MOST_CLASSES:
-            raise ValueError(f"a classifier needs 2 to {_MOST_CLASSES} classes with different names")
+        if not 2 <= len(set(self.classes)) == len(self.classes) <= MOST_CLASSES:
+            raise ValueError(f"a classifier needs 2 to {MOST_CLASSES} classes with different names")
         require_shape("scaler", self.scaler.offset, (self.reduction or self.machine).features)
         require_shape("machines", self.machine.intercepts, machine_count(self.layout, len(self.classes)))
         if self.reduction:

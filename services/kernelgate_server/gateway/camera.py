@@ -51,12 +51,11 @@ class Camera:
             async for seconds, observation, scores in observations:
                 if loaded:
                     found = loaded.model.conclude(observation.regions, scores)
+                    count_outcomes(loaded, [detection.label for detection in found if detection.label])
                 else:
                     found = [Detection(Box(*box), "", 0) for box in observation.regions.boxes.tolist()]
                 reset = observation.status == "reset"
                 objects, crossings = traffic.update(found, seconds, reset)
-                if loaded:
-                    count_outcomes(loaded, [detection.label for detection in found if detection.label])
                 yield to_message(
                     pb.WatchTrafficResponse,
                     loaded,

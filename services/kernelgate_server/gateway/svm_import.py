@@ -13,15 +13,13 @@ from kernelgate_core import modelfile
 from kernelgate_core.arrays import require_shape
 from kernelgate_core.report import Report
 from kernelgate_core.run import Options, Setting
-from kernelgate_core.svm.classifier import Classifier
+from kernelgate_core.svm.classifier import MOST_CLASSES, Classifier
 from kernelgate_core.svm.kernels import KERNELS, Kernel
 from kernelgate_core.svm.libsvm import pair_weights
 from kernelgate_core.svm.machine import kernel_machine
 from kernelgate_core.svm.scaling import Scaler
 from kernelgate_core.table.model import numeric_table_model
 from kernelgate_core.toll.model import margin_toll_model
-
-_MAX_CLASSES = 128
 
 
 def svm_file(request: ImportSvmRequest) -> bytes:
@@ -43,9 +41,9 @@ def _model(request: ImportSvmRequest) -> tuple[str, Any]:
     if not all(np.isfinite(array).all() for array in values) or not math.isfinite(request.gamma + request.coef0):
         raise ValueError("it holds a number that is not finite")
     name = next((name for name in KERNELS if name == request.kernel), None)
-    if name is None or len(classes) > _MAX_CLASSES or not vectors.size:
+    if name is None or len(classes) > MOST_CLASSES or not vectors.size:
         raise ValueError(
-            f"it needs support vectors, at most {_MAX_CLASSES} classes and a kernel among {', '.join(KERNELS)}"
+            f"it needs support vectors, at most {MOST_CLASSES} classes and a kernel among {', '.join(KERNELS)}"
         )
     require_shape("support_vectors", vectors, None, len(columns))
     require_shape("dual_coef", dual, len(classes) - 1 if classes else 1, len(vectors))
