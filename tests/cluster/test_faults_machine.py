@@ -17,9 +17,11 @@ from PIL import Image
 
 from kernelgate import AsyncClient, BusyError, Client, NotFoundError, UnavailableError
 from kernelgate.channel import CHUNK_BYTES
+from kernelgate.v1.fire_pb2 import DetectFireRequest
 from kernelgate.v1.models_pb2 import ImportModelRequest
 from kernelgate.v1.models_pb2_grpc import ModelServiceStub
 from kernelgate_server.local import ServiceProcess, running
+from kernelgate_server.runtime.intake import READS_AT_ONCE
 from kernelgate_server.runtime.server import LIVENESS
 from kernelgate_server.runtime.workers import MAX_HELD_BYTES, TASKS_A_WORKER
 from kernelgate_server.store.bucket import Bucket
@@ -45,6 +47,13 @@ def server(tmp_path_factory):
     with running(server := ServiceProcess(tmp_path_factory.mktemp("machine"), flags=["--workers=1"])):
         yield server
     assert (server.process.returncode, events(server, "unexpected failure")) == (0, [])
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A server whose peak memory no other test has raised."""
+    with running(server := ServiceProcess(tmp_path, flags=["--workers=1"])):
+        yield server
 
 
 @pytest.fixture(scope="module")
@@ -97,23 +106,46 @@ def test_ten_times_the_load_is_refused_at_once_while_health_is_answered(server, 
     assert flood(server, image, 8) == pytest.approx([solo] * 8, abs=1e-4)
 
 
-def test_uploads_that_pile_up_take_bounded_memory(server):
-    count, size, done = 24, MAX_HELD_BYTES // 4, threading.Event()  # six times what may be held
+def test_uploads_that_pile_up_take_bounded_memory(fresh):
+    count, size, done = 40, MAX_HELD_BYTES // 4, threading.Event()  # ten times what may be held
 
     def endless():
         yield ImportModelRequest(name="pile")
         yield from [ImportModelRequest(chunk=bytes(CHUNK_BYTES))] * (size // CHUNK_BYTES)
         done.wait(200)
 
-    before = peak_mib(server)
-    with grpc.insecure_channel(server.address, [("grpc.enable_retries", 0)]) as channel:
+    before = peak_mib(fresh)
+    with grpc.insecure_channel(fresh.address, [("grpc.enable_retries", 0)]) as channel:
         uploads = [ModelServiceStub(channel).ImportModel.future(endless()) for _ in range(count)]
         try:
             wait_for(lambda: sum(upload.done() for upload in uploads) >= count - 4, "refusals")
             assert {upload.code() for upload in uploads if upload.done()} == {grpc.StatusCode.RESOURCE_EXHAUSTED}
         finally:
             done.set()
-    assert peak_mib(server) - before < 3 * MAX_HELD_BYTES >> 20
+    assert peak_mib(fresh) - before < 3 * MAX_HELD_BYTES >> 20
+
+
+def test_large_requests_that_come_at_once_take_bounded_memory(fresh):
+    count, size = 160, 32 << 20  # ten times what may be held
+    request = DetectFireRequest(model="absent", image={"encoded": bytes(size)}).SerializeToString()
+    before = peak_mib(fresh)
+    with grpc.insecure_channel(fresh.address, [("grpc.enable_retries", 0)]) as channel:
+        detect = channel.unary_unary("/kernelgate.v1.FireService/DetectFire")
+        calls = [detect.future(request, timeout=200) for _ in range(count)]
+        assert {call.code() for call in calls} == {grpc.StatusCode.NOT_FOUND}
+    assert peak_mib(fresh) - before < 4 * MAX_HELD_BYTES >> 20
+
+
+def test_callers_that_never_send_their_request_shut_nobody_out(server, client):
+    with grpc.insecure_channel(server.address) as channel:
+        detect, done = channel.stream_unary("/kernelgate.v1.FireService/DetectFire"), threading.Event()
+        silent = [detect.future(iter(done.wait, True)) for _ in range(3 * READS_AT_ONCE)]
+        try:
+            assert [model.name for model in client.models.list("table")] == ["table"]
+            assert not any(call.done() for call in silent)
+        finally:
+            done.set()
+        assert {call.code() for call in silent} == {grpc.StatusCode.INVALID_ARGUMENT}
 
 
 def test_ten_thousand_unknown_names_add_no_series(server, client):

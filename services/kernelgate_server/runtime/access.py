@@ -19,10 +19,9 @@ class Guard:
         )
         self._known = inner if role == "inner" else predict + manage
         self._admitted = manage if role == "manage" else self._known
-        self.demands_token = bool(self._known)
 
     def check(self, authorization: str) -> None:
-        if not self.demands_token:
+        if not self._known:
             return
         scheme, _, token = authorization.partition(" ")
         if scheme.lower() != "bearer" or not _among(token, self._known):

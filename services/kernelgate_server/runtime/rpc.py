@@ -25,6 +25,7 @@ from kernelgate_server.runtime import metrics
 from kernelgate_server.runtime.access import Guard, Role
 from kernelgate_server.runtime.call import REQUEST_ID_KEY, Call, current_call
 from kernelgate_server.runtime.errors import public_error, status_of
+from kernelgate_server.runtime.intake import Intake
 from kernelgate_server.runtime.settings import Settings
 
 MAX_CALLS = 1024
@@ -51,8 +52,8 @@ def handlers(endpoint: Endpoint, service: str, settings: Settings) -> dict[str, 
     for method in service_of(endpoint.contract).methods:
         guard = Guard("predict" if method.name in endpoint.open_methods else endpoint.role, settings)
         boundary = _Boundary(service, method, getattr(endpoint.servicer, method.name), guard)
-        # gRPC takes in a unary request, however large, before its token is seen. A stream's waits until it is read.
-        shape = shape_of(method).replace("unary_", "stream_") if guard.demands_token else shape_of(method)
+        # gRPC takes in a unary request, however large, before it is admitted. A stream's waits until it is read.
+        shape = shape_of(method).replace("unary_", "stream_")
         by_name[method.name] = getattr(grpc, f"{shape}_rpc_method_handler")(
             boundary.stream if method.server_streaming else boundary.unary,
             response_serializer=GetMessageClass(method.output_type).SerializeToString,
@@ -73,12 +74,12 @@ def shape_of(method: MethodDescriptor) -> str:
 
 class _Boundary:
     _open_calls: ClassVar[int] = 0
+    _intake: ClassVar[Intake] = Intake()
 
     def __init__(self, service: str, method: MethodDescriptor, serve: Callable[[Any], Any], guard: Guard) -> None:
         self._labels, self._serve, self._guard = (service, method.name), serve, guard
         self._request_type = GetMessageClass(method.input_type)
-        self._receive = self._parse_each if method.client_streaming else self._parse
-        self._unread = guard.demands_token and not method.client_streaming
+        self._streams_in = method.client_streaming
         self._succeeded = metrics.REQUESTS.labels(*self._labels, "OK")
         self._seconds = metrics.REQUEST_SECONDS.labels(*self._labels)
 
@@ -86,7 +87,7 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            request = self._receive(await context.read() if self._unread else raw)
+            request = self._parse_each(raw) if self._streams_in else self._parse(await self._intake.read(context))
             response, code = await self._serve(request), "OK"
             return response
         except Exception as error:
@@ -100,7 +101,7 @@ class _Boundary:
         started, code = self._begin(), "CANCELLED"
         try:
             self._admit(context, started)
-            request = self._receive(await context.read() if self._unread else raw)
+            request = self._parse_each(raw) if self._streams_in else self._parse(await self._intake.read(context))
             async with aclosing(self._serve(request)) as responses:
                 async for response in responses:
                     await context.write(response)

@@ -15,6 +15,7 @@ from prometheus_client import start_http_server
 
 from kernelgate.channel import KEEPALIVE_MS, MESSAGE_OPTIONS
 from kernelgate.errors import InputError, UnavailableError
+from kernelgate_server.runtime.intake import FLOW_OPTIONS
 from kernelgate_server.runtime.process import settle_memory
 from kernelgate_server.runtime.resources import Resources
 from kernelgate_server.runtime.rpc import Endpoint, handlers, service_of
@@ -88,6 +89,7 @@ def _bound_server(address: str, settings: Settings, *, tls: bool) -> grpc.aio.Se
     server = grpc.aio.server(
         options=[
             *MESSAGE_OPTIONS,
+            *FLOW_OPTIONS,
             ("grpc.so_reuseport", 0),  # or two servers would silently share a port
             ("grpc.max_connection_age_ms", int(settings.connection_seconds * 1000)),
             ("grpc.keepalive_time_ms", KEEPALIVE_MS),

@@ -17,7 +17,7 @@ patches:
               - name: server
                 resources:
                   requests: {cpu: 250m, memory: 512Mi}
-                  limits: {cpu: "2", memory: 1536Mi}
+                  limits: {cpu: "2", memory: 2Gi}
                 env:
                   - {name: KERNELGATE_FEATURES_ADDRESS, value: "dns:///kernelgate-features:8500"}
                   - {name: KERNELGATE_CLASSIFIER_ADDRESS, value: "dns:///kernelgate-classifier:8500"}
