@@ -1,14 +1,16 @@
 """The queues for the compute threads and for batches."""
 
 import asyncio
+import itertools
 import threading
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from kernelgate import BusyError, KernelgateError
-from kernelgate_server.runtime import batching
+from kernelgate_server.runtime import batching, gathering
 from kernelgate_server.runtime.workers import MAX_HELD_BYTES, TASKS_A_WORKER, Workers
 
 
@@ -46,12 +48,16 @@ def test_held_bytes_are_bounded_and_given_back():
                 second(1)
 
 
+class Model:
+    """All that a batcher needs of a loaded model is its identity."""
+
+
 class Scorer:
     """Sums rows, once it is let go. A negative sum is a failure."""
 
     def __init__(self):
         self.batches, self.busy, self.go = [], asyncio.Event(), asyncio.Event()
-        self.submit = partial(batching.Batcher("test", self.score, lanes=1).submit, "model")
+        self.submit = partial(batching.Batcher("test", self.score, lanes=1).submit, Model())
 
     async def score(self, _, rows):
         self.batches.append(rows[:, 0].tolist())
@@ -103,3 +109,21 @@ def test_waiting_rows_are_bounded_in_number_and_in_bytes(shape):
         return (await scorer.submit(column(1))).tolist()
 
     assert asyncio.run(run()) == [1]
+
+
+def test_a_crowd_is_gathered_and_a_lone_caller_seldom_waits(monkeypatch):
+    monkeypatch.setattr(gathering, "time", Mock(monotonic=partial(next, itertools.count(0, 1e-4))))
+    crowd = gathering.Crowd()
+
+    def batch(callers):
+        """Its size, and whether it waited for a request that never came. One request comes at each turn of the loop."""
+        waiting, in_vain = [0], False
+        for _ in crowd.gather(waiting).__await__():
+            if not (in_vain := len(waiting) == callers):
+                waiting.append(0)
+        return len(waiting), in_vain
+
+    for callers, size in ((40, 12), (5, 5), (1, 1), (16, 12)):
+        sizes, waits = zip(*[batch(callers) for _ in range(1200)][200:], strict=True)
+        assert set(sizes) == {size}
+        assert sum(waits) < sum(sizes) / 100

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,16 +15,13 @@ from kernelgate_core.arrays import Doubles, Reals
 from kernelgate_server.runtime import metrics
 from kernelgate_server.runtime.call import Call, current_call
 from kernelgate_server.runtime.errors import public_error
+from kernelgate_server.runtime.gathering import Crowd
 from kernelgate_server.store.cache import Loaded
 
 MAX_QUEUED_ROWS = 1_000_000
 MAX_QUEUED_BYTES = 256 << 20
 _BATCH_ROWS, _BATCH_BYTES = 1024, 4 << 20  # a batch takes no further request past either
 _LANE_ROWS, _LANE_SECONDS = 32, 0.01  # a further batch of one model starts for so many rows, or beside one so slow
-
-_CROWD = 12  # requests worth gathering
-_GATHER_SECONDS = 4e-4  # gathering ends when no request has come for this long
-_MOST_UNGATHERED = 256  # batches that start at once after gatherings found under half a crowd; it doubles up to this
 
 _BRIEF_WORK = 8 << 20  # rows times the model's bytes that take about 0.2 ms
 
@@ -57,7 +55,8 @@ class Batcher:
         """At most `lanes` batches of one model run at a time."""
         self._score, self._lanes = score, lanes
         self._queues: dict[tuple[Loaded, np.dtype[Any]], _Queue] = {}
-        self._rows = self._bytes = self._ungathered = self._backoff = 0
+        self._crowds: WeakKeyDictionary[Loaded, Crowd] = WeakKeyDictionary()
+        self._rows = self._bytes = 0
         self._batch_rows, self._wait_seconds = metrics.BATCH_ROWS.labels(name), metrics.QUEUE_WAIT_SECONDS.labels(name)
 
     async def submit(self, loaded: Loaded, rows: Reals) -> Doubles:
@@ -81,19 +80,11 @@ class Batcher:
             self._rows -= len(rows)
             self._bytes -= rows.nbytes
 
-    async def _gather(self, items: deque[_Item]) -> None:
-        """gRPC hands calls over one at a time, so a quick model would never see two. In a crowd, let them gather."""
-        if self._ungathered > 0 or len(items[0].rows) >= _LANE_ROWS:
-            self._ungathered -= 1
-            return
-        while 0 < len(items) < _CROWD and time.monotonic() - items[-1].queued < _GATHER_SECONDS:
-            await asyncio.sleep(0)
-        self._backoff = min(2 * self._backoff + 1, _MOST_UNGATHERED) if len(items) < _CROWD / 2 else 0
-        self._ungathered = self._backoff
-
     async def _work_off(self, key: tuple[Loaded, np.dtype[Any]], queue: _Queue) -> None:
+        crowd = self._crowds.get(key[0]) or self._crowds.setdefault(key[0], Crowd())
         while queue.items:
-            await self._gather(queue.items)
+            if len(queue.items[0].rows) < _LANE_ROWS:
+                await crowd.gather(queue.items)
             if not (batch := _take(queue.items)):
                 break
             current_call.set(max(item.call for item in batch))  # the latest deadline
