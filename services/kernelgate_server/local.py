@@ -17,17 +17,13 @@ from kernelgate.errors import UnavailableError
 from kernelgate_server.runtime.settings import SERVICES
 
 _START_SECONDS = 120
-_handed_out: set[int] = set()
 
 
 def free_address() -> str:
-    while True:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        if port not in _handed_out:  # one that was handed out may not be bound yet
-            _handed_out.add(port)
-            return f"127.0.0.1:{port}"
+    """A closed connection lingers on the port: for a minute the system gives it to nobody, yet a server can bind it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 class ServiceProcess:
