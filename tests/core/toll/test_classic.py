@@ -6,13 +6,16 @@ from benchmarks.ledgers import ledger
 from kernelgate_core import modelfile
 from kernelgate_core.errors import InputError
 from kernelgate_core.records.column import Column
+from kernelgate_core.run import Options, Run
 from kernelgate_core.svm.kernels import Kernel
 from kernelgate_core.svm.machine import kernel_machine
 from kernelgate_core.svm.scaling import standard
 from kernelgate_core.toll.digits import digits
 from kernelgate_core.toll.fitting.boundary import distances_among, one_class, whitening
+from kernelgate_core.toll.fitting.classic import fit_classic
+from kernelgate_core.toll.fitting.history import read_history
 from kernelgate_core.toll.model import margin_toll_model
-from tests.tables import saved, screen, train
+from tests.tables import records, saved, screen, train
 
 ROWS = np.random.default_rng(0).normal(size=(400, 3)) @ [[1, 0.9, 0], [0, 0.2, 0], [0, 0, 5]]
 
@@ -69,3 +72,17 @@ def test_an_imported_svm_answers_as_scikit_learn_does():
     assert odd.unscorable.tolist() == [False, True]
     with pytest.raises(InputError, match="imported"):
         screen(model, ROWS, 0.05)
+
+
+def test_the_reported_rows_shape_neither_the_search_nor_each_others_scores():
+    def fitted(rows):
+        history = read_history(records(rows), Options(recipe="classic"))
+        return history.folds, fit_classic(history, Run(Options(optimizer="random")))
+
+    folds, fit = fitted(ROWS[:150])
+    changed, (moved, others) = ROWS[:150].copy(), np.split(np.flatnonzero(folds == 0), 2)
+    changed[moved] *= [3, 0.1, 2]
+    again = fitted(changed)[1]
+    assert again.trials == fit.trials
+    assert np.array_equal(again.held_out[others], fit.held_out[others])
+    assert not np.allclose(again.screen.scaler.factor, fit.screen.scaler.factor)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Flags, Ints
+from kernelgate_core.arrays import Doubles, Ints
 from kernelgate_core.errors import InputError, LimitError
 from kernelgate_core.report import Trial
 from kernelgate_core.run import Progress, Run
@@ -43,44 +43,69 @@ class Tuned:
         return one_class(rows, metric, distances_among(rows, metric), _gamma(self.sigma, rows.shape[1]), self.nu)
 
 
+@dataclass(frozen=True)
+class _Selection:
+    """What some normal rows say about the parts: which to keep, how to scale them, and which rows are not wild."""
+
+    varied: int  # how many parts are not nearly constant
+    kept: Ints
+    shares: Doubles  # (kept,), of the PCA contribution
+    scaler: scaling.Scaler
+    tame: Ints
+
+    def rows(self, parts: Doubles) -> Doubles:
+        return np.nan_to_num(self.scaler.apply(parts[:, self.kept]))
+
+
 def fit_classic(history: History, run: Run) -> Fit:
     names = [part.name for part in schema_parts(history.schema)]
     if len(names) > MAX_PARTS:
         raise LimitError(f"The columns become {len(names):,} numbers, and the classic recipe takes {MAX_PARTS:,}.")
-    parts, frauds = digits(history.schema.columns, history.values.cells), history.frauds
-    varied = np.flatnonzero([_varies(column) for column in parts[~frauds].T])
-    if not len(varied):
-        raise InputError("Every column is nearly constant, so the classic recipe has nothing to learn from.")
-    parts = np.where(np.isnan(parts[:, varied]), np.nanmean(parts[~frauds][:, varied], axis=0), parts[:, varied])
-    tame = ~frauds & ~_wild(parts, ~frauds)
-    kept, shares = _by_contribution(parts[tame])
-    parts = parts[:, kept]
-    scaler = scaling.standard(parts[tame])
-    rows = np.asarray(scaler.apply(parts), np.float64)
+    parts = digits(history.schema.columns, history.values.cells)
+    order = np.random.default_rng(run.options.seed).permutation(len(parts))
+    normal, frauds = order[~history.frauds[order]], order[history.frauds[order]]
 
-    order = np.random.default_rng(run.options.seed).permutation(len(rows))
+    def outside(fold: int, rows: Ints) -> Ints:
+        return rows[history.folds[rows] != fold]
 
-    def sample(among: Flags, limit: int) -> Doubles:
-        return rows[order[among[order]][:limit]]
+    # The first fold is left for the report, so neither the search nor the selection before it sees that fold.
+    chosen = _select(parts, outside(0, normal))
+    usual, odd = (chosen.rows(parts[rows[:_SEARCH_ROWS]]) for rows in (chosen.tame, outside(0, frauds)))
+    tuned = tune(usual, odd, run)
 
-    searched = history.folds > 0  # the first fold is left for the report
-    tuned = tune(sample(tame & searched, _SEARCH_ROWS), sample(frauds & searched, _SEARCH_ROWS), run)
-    run.progress(Progress("fitting"))
-    held_out = np.zeros(len(rows))
-    for _, held in splits(history.folds):
-        boundary, edge = tuned.fit(sample(tame & (history.folds != history.folds[held[0]]), _SVM_ROWS))
-        held_out[held] = boundary.distance(rows[held]) - edge
-    boundary, edge = tuned.fit(sample(tame, _SVM_ROWS))
-    usual = np.quantile(parts[tame], [0.005, 0.995], axis=0, method="nearest")
-    ranked = ", ".join(f"{names[varied[i]]} {share:.1%}" for i, share in zip(kept, shares, strict=True))
+    def fit(rows: Ints) -> tuple[_Selection, Boundary, float]:
+        chosen = _select(parts, rows)
+        return chosen, *tuned.fit(chosen.rows(parts[chosen.tame[:_SVM_ROWS]]))
+
+    held_out, folds = np.zeros(len(parts)), splits(history.folds)
+    for done, (_, held) in enumerate(folds):
+        run.progress(Progress("fitting", done, len(folds) + 1))
+        chosen, boundary, edge = fit(outside(history.folds[held[0]], normal))
+        held_out[held] = boundary.distance(chosen.rows(parts[held])) - edge
+    chosen, boundary, edge = fit(normal)
+    kept, shares = chosen.kept, chosen.shares
+    usual = np.quantile(_filled(parts[chosen.tame][:, kept]), [0.005, 0.995], axis=0, method="nearest")
+    ranked = ", ".join(f"{names[i]} {share:.1%}" for i, share in zip(kept, shares, strict=True))
     notes = [
-        f"The columns become {len(names)} numbers, of which {len(names) - len(varied)} are nearly constant.",
-        f"Left out for a wild value: {(~frauds & ~tame).sum():,} rows.",
+        f"The columns become {len(names)} numbers, of which {len(names) - chosen.varied} are nearly constant.",
+        f"Left out for a wild value: {len(normal) - len(chosen.tame):,} rows.",
         f"Kept by PCA contribution ({len(kept)} numbers, {shares.sum():.1%}): {ranked}.",
     ]
-    screen = Classic(history.schema, varied[kept], scaler, usual, boundary, edge)
+    screen = Classic(history.schema, kept, chosen.scaler, usual, boundary, edge)
     settings = {"sigma": tuned.sigma, "nu": tuned.nu, "features": len(kept), "vectors": len(boundary.vectors)}
     return Fit(screen, held_out, dict(settings), notes, tuned.trials)
+
+
+def _select(parts: Doubles, rows: Ints) -> _Selection:
+    parts = parts[rows]
+    varied = np.flatnonzero([_varies(column) for column in parts.T])
+    if not len(varied):
+        raise InputError("Every column is nearly constant, so the classic recipe has nothing to learn from.")
+    parts = _filled(parts[:, varied])
+    farthest = np.abs(scaling.standard(parts).apply(parts)).max(axis=1)
+    tame = farthest <= max(_WILD, np.quantile(farthest, 1 - _MAX_WILD))
+    kept, shares = _by_contribution(parts[tame])
+    return _Selection(len(varied), varied[kept], shares, scaling.standard(parts[tame][:, kept]), rows[tame])
 
 
 def tune(normal: Doubles, frauds: Doubles, run: Run) -> Tuned:
@@ -132,10 +157,9 @@ def _varies(column: Doubles) -> bool:
     return len(counts) > 1 and counts.max() < _NEAR_CONSTANT * counts.sum()
 
 
-def _wild(parts: Doubles, normal: Flags) -> Flags:
-    farthest = np.abs(scaling.standard(parts[normal]).apply(parts)).max(axis=1)
-    wild: Flags = farthest > max(_WILD, np.quantile(farthest[normal], 1 - _MAX_WILD))
-    return wild
+def _filled(parts: Doubles) -> Doubles:
+    empty = np.isnan(parts)
+    return np.where(empty, np.nansum(parts, axis=0) / np.maximum((~empty).sum(axis=0), 1), parts)
 
 
 def _by_contribution(parts: Doubles) -> tuple[Ints, Doubles]:
