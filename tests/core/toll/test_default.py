@@ -169,6 +169,16 @@ def test_known_frauds_teach_a_pattern_that_is_not_rare():
     assert np.array_equal(taught.probe(modelfile.load(saved("toll", taught))[1]), taught.probe(taught.model))
 
 
+def test_without_marked_frauds_the_report_shows_the_oddest_rows_by_their_numbers_in_the_table():
+    past = PAST[:300].cast({"fee": pl.String})
+    past[3, "fee"], past[200, "weight"] = "about 90", 333.25
+    trained = train("toll", past)
+    for report in (trained.report, fitting.evaluate(trained.model, dataset(past), Run())):
+        assert (report.mistakes[0].source, report.mistakes[0].said) == ("row 200", "inspect")
+        assert "weight=333.25" in report.mistakes[0].detail
+        assert not any("plate" in mistake.detail or "phone" in mistake.detail for mistake in report.mistakes)
+
+
 def test_the_file_answers_alike_and_holds_no_plate_or_telephone():
     regulars = PAST.with_columns(
         plate=pl.col("plate").gather(pl.int_range(1200) % 5),

@@ -33,6 +33,7 @@ class History:
     """The readable rows, or a sample of them, in the table's order."""
 
     schema: Schema
+    rows: Ints  # their numbers in the table
     records: Records
     values: Values
     frauds: Flags
@@ -74,7 +75,8 @@ def read_history(table: dict[str, Cells], options: Options) -> History:
         rows, records = rows[readable], some_rows(records, readable)
         values = schema.read(records)
         _require_rows(frauds[rows])
-    return History(schema, records, values, frauds[rows], _folds(frauds[rows], groups[rows], options), tuple(notes))
+    folds = _folds(frauds[rows], groups[rows], options)
+    return History(schema, rows, records, values, frauds[rows], folds, tuple(notes))
 
 
 def take_frauds(table: dict[str, Cells], name: str) -> Flags:

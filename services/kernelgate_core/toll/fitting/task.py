@@ -43,8 +43,13 @@ def train(data: Dataset, run: Run) -> Trained[TollModel]:
     for listed in allowed:
         inspect |= listed.lacks(history.values.codes)
     method = f"Measured on {len(reported):,} past records, each scored and judged by a fit that left it out."
-    report = _report(method, fit.held_out[reported], inspect[reported], frauds[reported])
-    report = replace(report, trials=fit.trials, notes=(*history.notes, *fit.notes, *list_notes))
+    used = {name: history.records[name] for name in model.columns}
+    report = replace(
+        _report(method, fit.held_out[reported], inspect[reported], frauds[reported]),
+        mistakes=_mistakes(used, history.rows, fit.held_out, frauds, reported[(inspect != frauds)[reported]]),
+        trials=fit.trials,
+        notes=(*history.notes, *fit.notes, *list_notes),
+    )
     sample = some_rows(history.records, np.arange(min(64, len(frauds))))
     return Trained(model, report, fit.settings, lambda model: model.score(model.encode(sample).rows))
 
@@ -66,10 +71,11 @@ def evaluate(model: TollModel, data: Dataset, run: Run) -> Report:
     if not scored.any():
         raise InputError("Every row has an unreadable cell; `kernelgate predict` names them.")
     method = f"Measured on {scored.sum():,} of the {total:,} rows given."
-    report = _report(method, scores[scored], inspect[scored], frauds[scored])
-    if not target:
-        return replace(report, notes=("Name a column that marks the frauds with --target to see how many are caught.",))
-    return replace(report, mistakes=_mistakes(used, scores, frauds, np.flatnonzero(scored & (inspect != frauds))))
+    return replace(
+        _report(method, scores[scored], inspect[scored], frauds[scored]),
+        mistakes=_mistakes(used, np.arange(total), scores, frauds, np.flatnonzero(scored & (inspect != frauds))),
+        notes=() if target else ("Name a column that marks the frauds with --target to see how many are caught.",),
+    )
 
 
 def _report(method: str, scores: Doubles, inspect: Flags, frauds: Flags) -> Report:
@@ -86,15 +92,15 @@ def _report(method: str, scores: Doubles, inspect: Flags, frauds: Flags) -> Repo
     )
 
 
-def _mistakes(records: Records, scores: Doubles, frauds: Flags, wrong: Ints) -> tuple[Mistake, ...]:
-    """The frauds that looked most normal, then the normal rows that looked least so."""
+def _mistakes(records: Records, numbers: Ints, scores: Doubles, frauds: Flags, wrong: Ints) -> tuple[Mistake, ...]:
+    """The frauds that looked most normal, then the unmarked rows that looked least so, by their `numbers`."""
     wrong = wrong[np.argsort(scores[wrong], kind="stable")]
     missed, stopped = wrong[frauds[wrong]][: MISTAKES_SHOWN // 2], wrong[~frauds[wrong]][::-1]
     worst = [(row, "inspect", "pass") for row in missed.tolist()] + [
         (row, "pass", "inspect") for row in stopped.tolist()
     ]
     return tuple(
-        Mistake(f"row {row}", truth, said, float(scores[row]), detail=row_summary(records, row))
+        Mistake(f"row {numbers[row]}", truth, said, float(scores[row]), detail=row_summary(records, row))
         for row, truth, said in worst[:MISTAKES_SHOWN]
     )
 
