@@ -5,10 +5,12 @@ import pytest
 
 from kernelgate_core.errors import InputError
 from kernelgate_core.fire import fitting
+from kernelgate_core.fire.fitting import task
 from kernelgate_core.fire.fitting.photos import read_photos
 from kernelgate_core.fire.fitting.regions import fit_regions, photo_folds, region_examples
 from kernelgate_core.fire.recipe import Recipe
 from kernelgate_core.run import Options, Run
+from kernelgate_core.svm.fitting.calibrate import calibrate
 from tests.core.files import png, reloaded
 from tests.core.fire.scenes import photos, room, with_flame, with_lamp
 
@@ -59,6 +61,22 @@ def test_a_subfolder_stays_in_one_fold():
     examples = region_examples(read, 0)
     folds = photo_folds(read, examples, fit_regions(examples, recipe, Run()))
     assert len(set(zip(read.groups, folds, strict=True))) == len(set(read.groups)) == 12
+
+
+def test_the_reported_scores_owe_nothing_to_a_calibration_on_their_own_fold(monkeypatch):
+    def with_that_fold_reversed(*arguments):
+        fitted = fit_regions(*arguments)
+        margins = np.where(fitted.unseen[:, None], -fitted.margins, fitted.margins)
+        classifier = replace(fitted.classifier, calibration=calibrate(margins, fitted.labels, "pairs", 2))
+        return replace(fitted, margins=margins, classifier=classifier)
+
+    recipe = Recipe(("circularity",), appearance=False)
+    read = read_photos(photos(10), recipe, Run(), with_copies=False)
+    plain = task.fit_photos(read, recipe, Run())
+    monkeypatch.setattr(task, "fit_regions", with_that_fold_reversed)
+    altered = task.fit_photos(read, recipe, Run())
+    np.testing.assert_array_equal(altered.scores, plain.scores)
+    assert altered.model.calibration.slopes != plain.model.calibration.slopes
 
 
 @RECIPES

@@ -21,7 +21,7 @@ from kernelgate_core.report import Report
 from kernelgate_core.run import Options, Progress, Run, Trained
 from kernelgate_core.svm.decision import Calibration
 from kernelgate_core.svm.fitting.calibrate import calibrate
-from kernelgate_core.svm.fitting.folds import reported_fold
+from kernelgate_core.svm.fitting.folds import NEVER_VALIDATED, reported_fold
 from kernelgate_core.svm.fitting.train import Fitted
 
 _PUBLISHED_SHAPE = SHAPE_FEATURES[:3]
@@ -34,7 +34,7 @@ class Validated:
 
     model: FireModel
     fitted: Fitted
-    unseen: Flags  # the photos of the fold that was kept from the search
+    unseen: Flags  # the photos of the fold that was kept from the search and from the calibration of `scores`
     scores: Doubles  # by a model that saw no photo of the same fold; NaN if never validated
 
 
@@ -89,19 +89,22 @@ def fit_photos(photos: Photos, recipe: Recipe, run: Run) -> Validated:
     fitted = fit_regions(examples, recipe, run)
     run.progress(Progress("calibrating"))
     folds = photo_folds(photos, examples, fitted)
-    originals, of_regions = photos.originals, fitted.classifier.calibration
-    assert of_regions is not None
-    odds = np.full((len(folds), 1), np.nan)
-    for photo, margins in held_out_margins(originals, folds, examples, fitted, run).items():
-        if len(margins):
-            odds[photo] = evidence(originals[photo], of_regions.probabilities(margins, "pairs", 2)[:, 0])
+    originals = photos.originals
+    held_out = held_out_margins(originals, folds, examples, fitted, run)
 
-    def calibration(among: Flags) -> Calibration:
-        return calibrate(odds, photos.labels, "pairs", 2, among & photos.coloured & (folds >= 0))
+    def calibrated(left_out: int) -> tuple[Calibration, Doubles]:
+        """The photos' calibration and scores. Neither it nor that of the regions learns from the fold `left_out`."""
+        used = (fitted.folds >= 0) & (fitted.folds != left_out)
+        of_regions, odds = calibrate(fitted.margins, fitted.labels, "pairs", 2, used), np.full((len(folds), 1), np.nan)
+        for photo, margins in held_out.items():
+            if len(margins):
+                odds[photo] = evidence(originals[photo], of_regions.probabilities(margins, "pairs", 2)[:, 0])
+        of_photos = calibrate(odds, photos.labels, "pairs", 2, photos.coloured & (folds >= 0) & (folds != left_out))
+        return of_photos, np.where(photos.coloured, of_photos.probabilities(odds, "pairs", 2)[:, 0], 0)
 
-    unseen = folds == reported_fold(fitted.folds)
-    scores = np.where(photos.coloured, calibration(~unseen).probabilities(odds, "pairs", 2)[:, 0], 0)
-    return Validated(FireModel(recipe, fitted.classifier, calibration(np.ones_like(unseen))), fitted, unseen, scores)
+    reported = reported_fold(fitted.folds)
+    (calibration, _), (_, scores) = calibrated(NEVER_VALIDATED), calibrated(reported)
+    return Validated(FireModel(recipe, fitted.classifier, calibration), fitted, folds == reported, scores)
 
 
 def _scores(model: FireModel, views: Sequence[Regions]) -> Doubles:
