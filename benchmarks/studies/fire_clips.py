@@ -13,11 +13,14 @@ from kernelgate_core.arrays import Bytes
 from kernelgate_core.fire.alarm import Alarm
 from kernelgate_core.fire.model import FireModel
 from kernelgate_core.fire.observer import FireObserver
+from kernelgate_core.fire.sensitivity import USUAL_SENSITIVITY
 
 _CASES = {"default": (0.5, 1000), "sensitivity 0.25": (0.25, 1000), "0.75": (0.75, 1000), "default, 5 fps": (0.5, 5)}
 
 
-def alarms(model: FireModel, video: Iterable[tuple[Bytes, float]], sensitivity: float = 0.5) -> list[float]:
+def alarms(
+    model: FireModel, video: Iterable[tuple[Bytes, float]], sensitivity: float = USUAL_SENSITIVITY
+) -> list[float]:
     """The time of each event."""
     observer, alarm, times = FireObserver(model, (), sensitivity), Alarm(sensitivity), []
     for rgb, seconds in video:

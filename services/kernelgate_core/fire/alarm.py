@@ -10,7 +10,7 @@ import numpy as np
 from kernelgate_core.arrays import Doubles
 from kernelgate_core.fire.flicker import Motion
 from kernelgate_core.fire.model import FIRE, FlameRegion, flame_regions, log_odds
-from kernelgate_core.fire.sensitivity import Demands
+from kernelgate_core.fire.sensitivity import USUAL_SENSITIVITY, Demands
 from kernelgate_core.imaging.boxes import Box, areas, intersections
 from kernelgate_core.imaging.regions import Observation, Regions
 from kernelgate_core.svm.classifier import Scores
@@ -61,7 +61,9 @@ class Alarm:
     A region's score here weighs its motion with the classifier's answer, so any fire model will do.
     """
 
-    def __init__(self, sensitivity: float = 0.5, burning: Sequence[Box] = (), first_event: int = 0) -> None:
+    def __init__(
+        self, sensitivity: float = USUAL_SENSITIVITY, burning: Sequence[Box] = (), first_event: int = 0
+    ) -> None:
         self._demands = Demands(sensitivity)
         self._fires = [_Fire(Box(*box)) for box in burning]
         self._next_event = first_event

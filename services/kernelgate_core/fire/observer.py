@@ -11,7 +11,7 @@ from kernelgate_core.fire.candidates import SEARCH_SIDE, find_candidates, heat_o
 from kernelgate_core.fire.flicker import SAMPLE_SECONDS, History
 from kernelgate_core.fire.model import FireModel
 from kernelgate_core.fire.obstacles import FROZEN, TOO_SMALL, UNTIMED, FreezeWatch, obstacle_in
-from kernelgate_core.fire.sensitivity import Demands
+from kernelgate_core.fire.sensitivity import USUAL_SENSITIVITY, Demands
 from kernelgate_core.imaging.regions import Observation, Regions
 from kernelgate_core.imaging.transforms import shrink, to_grey
 from kernelgate_core.imaging.zones import Zone, zone_mask
@@ -26,7 +26,7 @@ _FEWEST_PIXELS = 6
 class FireObserver:
     """Samples a stream's frames, and describes its flickering regions about three times a second."""
 
-    def __init__(self, model: FireModel, zones: Sequence[Zone], sensitivity: float = 0.5) -> None:
+    def __init__(self, model: FireModel, zones: Sequence[Zone], sensitivity: float = USUAL_SENSITIVITY) -> None:
         self._recipe, self._zones, self._demands = model.recipe, zones, Demands(sensitivity)
         self._freeze = FreezeWatch()
         self._history: History | None = None

@@ -6,6 +6,8 @@ import numpy as np
 
 from kernelgate_core.errors import InputError
 
+USUAL_SENSITIVITY = 0.5
+
 
 @dataclass(frozen=True)
 class Demands:

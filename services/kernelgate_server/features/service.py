@@ -21,6 +21,7 @@ from kernelgate.v1.features_pb2 import (
 )
 from kernelgate.wire import from_array
 from kernelgate_core.arrays import Bytes
+from kernelgate_core.fire.sensitivity import USUAL_SENSITIVITY
 from kernelgate_core.imaging import decode
 from kernelgate_core.rehearsal import trial_image
 from kernelgate_server.features.observers import Observer, observer_for
@@ -76,7 +77,7 @@ def _rgb(image: Image) -> Bytes:
 def _rehearse(model: Any) -> None:
     rgb = trial_image()
     model.describe(rgb)
-    observer = observer_for(model, ObserveSetup(sensitivity=0.5))
+    observer = observer_for(model, ObserveSetup(sensitivity=USUAL_SENSITIVITY))
     for frame in range(8):
         observer.observe(np.roll(rgb, frame, axis=1), frame / 10)
 

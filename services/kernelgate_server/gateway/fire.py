@@ -8,13 +8,13 @@ from kernelgate.errors import LimitError
 from kernelgate.v1 import fire_pb2 as pb
 from kernelgate.v1.features_pb2 import ObserveSetup
 from kernelgate_core.fire.alarm import Alarm
+from kernelgate_core.fire.sensitivity import USUAL_SENSITIVITY
 from kernelgate_core.imaging.boxes import Box
 from kernelgate_server.gateway.outcomes import count_outcomes, rank_scores
 from kernelgate_server.gateway.routes import Routes
 from kernelgate_server.runtime import metrics
 from kernelgate_server.runtime.requests import first_of, starting_with
 
-USUAL_SENSITIVITY = 0.5
 _MAX_BURNING = 256
 
 
