@@ -7,31 +7,15 @@ import pytest
 from PIL import Image
 
 from kernelgate import Client
-from kernelgate.camera import Line
 from kernelgate.cli.folder import OutputFolder
 from kernelgate.cli.options import file_ending_in
 from kernelgate.cli.predict_masks import MaskPredictor
 from kernelgate.cli.predictor import Setup
-from kernelgate.cli.watch.traffic import _misses
 from kernelgate.errors import InputError
 from kernelgate.images import Preview
 from kernelgate.texture import Area, Segmentation
 from kernelgate.video.sources import open_source
 from kernelgate_server.runtime.settings import read_settings
-
-
-@pytest.mark.parametrize(
-    ("ends", "missed"),
-    [
-        ((0, 100, 320, 100), False),
-        ((-50, 100, 900, 100), False),
-        ((320, 0, 320, 240), False),
-        ((0, 300, 640, 300), True),
-        ((300, -90, 420, 10), True),
-    ],
-)
-def test_a_line_must_meet_the_frame(ends, missed):
-    assert _misses(Line("gate", *ends), 320, 240) == missed
 
 
 @pytest.mark.parametrize("ending", ["mkv", "avi"])
@@ -48,8 +32,28 @@ def test_a_recording_that_is_cut_short_is_reported(tmp_path, ending):
         list(open_source(str(path)).frames())
 
 
-@pytest.mark.parametrize("whole_pages", [1, 3])
-def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pages):
+def test_large_images_go_to_the_server_one_at_a_time(tmp_path):
+    with (tmp_path / "large.tif").open("wb") as file:
+        file.truncate(300 << 20)
+    setup, small = Setup(None, None, None, as_json=True), [__file__, "missing.tif"]
+    assert MaskPredictor(setup, small, 0, None).at_once == 2
+    assert MaskPredictor(setup, [*small, file.name], 0, None).at_once == 1
+
+
+def test_a_lone_stacks_pages_are_shown_as_they_come(capsys):
+    def segment_pages(*_, **__):
+        yield from (Segmentation("cells", 1, page, None, None, (), None) for page in range(3))
+        raise KeyboardInterrupt
+
+    client = SimpleNamespace(texture=SimpleNamespace(segment_pages=segment_pages))
+    setup = Setup(client, SimpleNamespace(reference="cells@1"), None, as_json=True)
+    with pytest.raises(KeyboardInterrupt):
+        MaskPredictor(setup, ["stack.tif"], 0, None).answer("stack.tif", "")()
+    assert len(capsys.readouterr().out.splitlines()) == 3
+
+
+@pytest.mark.parametrize(("whole_pages", "files"), [(1, 1), (3, 1), (3, 2)])
+def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pages, files):
     Image.new("RGB", (8, 8)).save(tmp_path / "preview.jpg")
     preview, ones = Preview((tmp_path / "preview.jpg").read_bytes(), 8, 8), np.ones((8, 8), np.uint8)
 
@@ -61,7 +65,7 @@ def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pag
     client = SimpleNamespace(texture=SimpleNamespace(segment_pages=segment_pages))
     setup = Setup(client, SimpleNamespace(reference="cells@1"), OutputFolder(tmp_path), as_json=True)
     with ExitStack() as stack, pytest.raises(InputError, match=f"from page {whole_pages} on"):
-        MaskPredictor(setup, 0, stack).answer("stack.tif", "stack")()
+        MaskPredictor(setup, ["stack.tif"] * files, 0, stack).answer("stack.tif", "stack")()
     masks = sorted(path.name for path in tmp_path.glob("*.mask.png"))
     assert masks == [f"stack.page{page:04}.mask.png" for page in range(whole_pages)]
     assert len(capsys.readouterr().out.splitlines()) == whole_pages

@@ -3,13 +3,16 @@
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing
 
+from kernelgate import wire
 from kernelgate.convert import to_message
 from kernelgate.errors import InputError, LimitError
 from kernelgate.v1 import camera_pb2 as pb
+from kernelgate.v1.common_pb2 import Image
 from kernelgate.v1.features_pb2 import ObserveSetup
 from kernelgate_core.camera.detection import Detection
 from kernelgate_core.camera.video.traffic import Line, Traffic
 from kernelgate_core.imaging.boxes import Box
+from kernelgate_core.imaging.decode import decode, from_array
 from kernelgate_server.gateway.outcomes import count_outcomes, rank_scores
 from kernelgate_server.gateway.routes import Routes
 from kernelgate_server.runtime.requests import first_of, starting_with
@@ -44,7 +47,9 @@ class Camera:
         loaded = (
             await self._routes.catalog.resolve(setup.model, "camera-classify", "camera-detect") if setup.model else None
         )
-        traffic = Traffic(_lines(setup.lines), setup.first_track % (1 << 62))
+        if lines := _lines(setup.lines):
+            await self._routes.workers.run(lambda: _require_in_frame(lines, first.frame.image))
+        traffic = Traffic(lines, setup.first_track % (1 << 62))
         inner = ObserveSetup(model=loaded.reference if loaded else "", zones=setup.zones, masks=setup.masks)
         frames = (request.frame async for request in starting_with(first, requests))
         async with aclosing(self._routes.observe("camera", loaded, inner, frames)) as observations:
@@ -74,3 +79,14 @@ def _lines(lines: Sequence[pb.CountLine]) -> list[Line]:
     if len({line.name for line in lines}) < len(lines):
         raise InputError("Two count lines have the same name.")
     return [Line(line.name, line.x1, line.y1, line.x2, line.y2) for line in lines]
+
+
+def _require_in_frame(lines: Sequence[Line], image: Image) -> None:
+    """A line that nothing can cross would report an empty road."""
+    pixels = from_array(wire.from_array(image.pixels)) if image.HasField("pixels") else decode(image.encoded)
+    height, width = pixels.shape[:2]
+    if outside := [line.name for line in lines if not line.meets(width, height)]:
+        raise InputError(
+            f"The line {outside[0][:80]!r} is outside the frame, which is {width} by {height} pixels; "
+            "with no line, `kernelgate watch --out DIR` draws a grid from which to read coordinates."
+        )

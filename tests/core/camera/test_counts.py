@@ -90,3 +90,17 @@ def test_cars_in_two_lanes_are_counted_from_pixels(fps):
 def test_a_line_needs_two_ends(ends):
     with pytest.raises(InputError, match="'gate'"):
         Line("gate", *ends)
+
+
+@pytest.mark.parametrize(
+    ("ends", "met"),
+    [
+        ((0, 100, 320, 100), True),
+        ((-50, 100, 900, 100), True),
+        ((320, 0, 320, 240), True),
+        ((0, 300, 640, 300), False),
+        ((300, -90, 420, 10), False),
+    ],
+)
+def test_whether_a_line_meets_the_frame(ends, met):
+    assert Line("gate", *ends).meets(320, 240) == met

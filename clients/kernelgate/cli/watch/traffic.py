@@ -69,12 +69,6 @@ class TrafficWatcher:
 
     def _begin(self, first: Image.Image) -> None:
         session, keep = self._session, self._session.stack.enter_context
-        for line in self._lines:
-            if _misses(line, *first.size):
-                raise InputError(
-                    f"The line '{line.name}' is outside the frame, which is {first.width} by {first.height} pixels; "
-                    "with no --line, --out gets a grid from which to read coordinates."
-                )
         if out := session.out:
             out.save(draw_grid(first, self._lines, session.zones), f"{session.stem}.grid.png")
             self._video = keep(closing(VideoWriter(out.create(f"{session.stem}.annotated.mp4"))))
@@ -94,12 +88,3 @@ class TrafficWatcher:
         if self._video:
             picture = draw_traffic(Image.fromarray(frame.rgb), answer, self._lines, session.zones, self._totals)
             self._video.add(picture, frame.seconds)
-
-
-def _misses(line: Line, width: int, height: int) -> bool:
-    """Whether the segment is beyond one edge of the frame, or has all four corners on one side."""
-    xs, ys = (line.x1, line.x2), (line.y1, line.y2)
-    if max(xs) < 0 or min(xs) > width or max(ys) < 0 or min(ys) > height:
-        return True
-    sides = [(xs[1] - xs[0]) * (y - ys[0]) - (ys[1] - ys[0]) * (x - xs[0]) for x in (0, width) for y in (0, height)]
-    return min(sides) > 0 or max(sides) < 0

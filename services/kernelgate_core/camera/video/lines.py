@@ -34,6 +34,14 @@ class Line:
     def upright(self) -> bool:
         return abs(self.y2 - self.y1) > abs(self.x2 - self.x1)
 
+    def meets(self, width: int, height: int) -> bool:
+        """Whether it touches a frame: it is not beyond one edge, and does not have all four corners on one side."""
+        xs, ys = (self.x1, self.x2), (self.y1, self.y2)
+        if max(xs) < 0 or min(xs) > width or max(ys) < 0 or min(ys) > height:
+            return False
+        sides = [(xs[1] - xs[0]) * (y - ys[0]) - (ys[1] - ys[0]) * (x - xs[0]) for x in (0, width) for y in (0, height)]
+        return min(sides) <= 0 <= max(sides)
+
     def locate(self, box: Box) -> tuple[float, float, float]:
         """Where a box's centre is: along the line (0 to 1 between its ends), and in pixels to its right or below it.
 
