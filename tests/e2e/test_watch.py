@@ -12,6 +12,7 @@ from PIL import Image
 
 from kernelgate import BusyError, InputError, Line
 from tests import films
+from tests.core.files import png
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,14 @@ def test_a_fire_is_one_event_with_evidence_that_is_posted_until_it_arrives(kerne
     assert posts == [(posts[0][0], event)] * 3
 
 
+def test_a_covered_camera_is_an_event_and_adds_no_line_among_the_frames(kernelgate, trained, tmp_path):
+    trained("fire")
+    covered = films.film(tmp_path / "covered.mp4", [Image.new("RGB", (64, 48))] * 60)
+    [event] = kernelgate.lines("watch", "fire", covered, "--events")
+    assert (event["event"], event["state"], "covered" in event["reason"]) == ("blind", "cannot_assess", True)
+    assert [line["frame"] for line in kernelgate.lines("watch", "fire", covered)] == list(range(60))
+
+
 def test_a_fire_in_an_ignored_zone_stays_quiet(kernelgate, trained, blaze):
     trained("fire")
     assert {line["state"] for line in kernelgate.lines("watch", "fire", blaze, "--ignore", "60,40,260,240")} == {
@@ -114,3 +123,11 @@ def test_streams_are_limited_in_number_and_their_places_come_back(deployment, cl
 def test_a_bad_setup_or_frame_is_refused(client, settings, seconds):
     with client.camera.watch(None, **settings) as stream, pytest.raises(InputError):
         stream.send(np.zeros((60, 80, 3), np.uint8), seconds)
+
+
+@pytest.mark.parametrize("form", [np.asarray, png])
+def test_a_line_outside_the_frame_is_refused(client, form):
+    with client.camera.watch(None, lines=[Line("low", 0, 70, 80, 70)]) as stream:
+        with pytest.raises(InputError, match="'low' is outside the frame, which is 80 by 60"):
+            stream.send(form(np.zeros((60, 80, 3), np.uint8)), 0)
+        assert stream.send(form(np.zeros((80, 60, 3), np.uint8)), 0).crossings == ()

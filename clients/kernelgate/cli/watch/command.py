@@ -40,7 +40,9 @@ def watch(
     masks: Annotated[Path | None, Option(metavar="DIR", help="Gets each frame's moving pixels as a PNG.")] = None,
     save_crops: Annotated[Path | None, Option(metavar="DIR", help="Gets a subfolder of crops for each track.")] = None,
     sensitivity: Annotated[float | None, Option(help="fire: from 0 to 1; 0.5 by default.")] = None,
-    events: Annotated[bool, Option("--events", help="Print only fires or crossings, and outages.")] = False,
+    events: Annotated[
+        bool, Option("--events", help="Print only fires or crossings, and when the view is lost.")
+    ] = False,
     on_event: Annotated[str, Option(metavar="URL", help="Post each event there as JSON, with retries.")] = "",
     as_json: Json = False,
     gateway: Gateway = None,

@@ -6,14 +6,37 @@ from typing import Any
 
 from PIL import Image
 
-from kernelgate.cli.terminal import as_fields, counted, warn
+from kernelgate.cli.terminal import as_fields, counted
 from kernelgate.cli.watch.session import Event, Session
 from kernelgate.drawing.answers import VERDICT_COLOURS, draw_flames
 from kernelgate.drawing.canvas import Canvas
-from kernelgate.fire import FireEvent, FlameRegion
+from kernelgate.fire import FireEvent, FireFrame, FlameRegion
 from kernelgate.video.decoding import Frame
 
 _REMEMBERED_FRAMES, _REMEMBER_SECONDS = 16, 0.5
+_BLIND_SECONDS = 5.0
+_LONGEST_STEP_SECONDS = 1.0  # the frame after an outage does not stand for all of it
+
+
+class Sight:
+    """Tells when a camera has gone blind, and when it sees again.
+
+    Blind time counts up and other time down, so neither a passing hand nor a view that wavers at dusk gives a flood.
+    """
+
+    def __init__(self) -> None:
+        self._blind, self._balance, self._last = False, 0.0, 0.0
+
+    def events(self, answer: FireFrame, seconds: float) -> list[Event]:
+        step, self._last = min(seconds - self._last, _LONGEST_STEP_SECONDS), seconds
+        blind = answer.state == "cannot_assess"
+        self._balance = min(max(self._balance + (step if blind else -step), 0), _BLIND_SECONDS)
+        if blind == self._blind or self._balance != (_BLIND_SECONDS if blind else 0):
+            return []
+        self._blind = blind
+        if blind:
+            return [Event("blind", f"BLIND: {answer.reason}", {"state": answer.state, "reason": answer.reason})]
+        return [Event("recovered", "the view can be assessed again", {"state": answer.state})]
 
 
 class FireWatcher:
@@ -22,6 +45,7 @@ class FireWatcher:
         stream = session.client.fire.watch(model, ignore=session.zones, sensitivity=sensitivity)
         self._session, self._stream = session, session.stack.enter_context(stream)
         self._recent: deque[Frame] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._sight = Sight()
         self._fires, self._unassessed, self._reason = 0, 0, ""
         self.unseen = {"state": "cannot_assess"}
 
@@ -29,16 +53,16 @@ class FireWatcher:
         answer = self._stream.send(frame.rgb, frame.seconds, dropped=frame.dropped)
         if self._session.out and (not self._recent or frame.seconds - self._recent[-1].seconds >= _REMEMBER_SECONDS):
             self._recent.append(frame)
-        if answer.reason != self._reason:
-            news = f"cannot assess: {answer.reason}" if answer.reason else "the view can be assessed again"
-            warn(f"{self._session.when(frame.seconds)}  {news}")
-        self._reason = answer.reason
+        self._reason = answer.reason or self._reason
         self._fires += len(answer.events)
         self._unassessed += answer.state == "cannot_assess"
-        return as_fields(answer), [self._event(fire, frame, answer.regions) for fire in answer.events]
+        fires = [self._event(fire, frame, answer.regions) for fire in answer.events]
+        return as_fields(answer), fires + self._sight.events(answer, frame.seconds)
 
     def summary(self) -> list[str]:
-        blind = [f"{counted(self._unassessed, 'frame')} could not be assessed."] if self._unassessed else []
+        blind = (
+            [f"{counted(self._unassessed, 'frame')} could not be assessed. {self._reason}"] if self._unassessed else []
+        )
         return [f"{counted(self._fires, 'fire')} confirmed.", *blind]
 
     def _event(self, fire: FireEvent, frame: Frame, flames: Sequence[FlameRegion]) -> Event:
