@@ -24,6 +24,7 @@ _COLOURS, _FLAME_COLOURS, _EDGED_COLOURS = 12 * 4 * 4, 6 * 8 * 4, 6 * 4 * 6
 _CHANNEL_EDGES, _GRAINS = 5 * 5 * 5, 5 * 6 * 3
 APPEARANCE_WEIGHTS = (0.8, 0.8, 0.8, 1.0, 1.0, 1.3, 1.0, 1.4, 1.2)  # texture is a surer cue than colour
 APPEARANCE_BLOCKS = (_COLOURS, _FLAME_COLOURS, _EDGED_COLOURS, *[_CHANNEL_EDGES] * 2, *[_GRAINS] * 2, *[LBP_BINS] * 2)
+_BLOCK_STARTS = np.cumsum((0, *APPEARANCE_BLOCKS[:-1]))
 
 
 def appearance(patch: Bytes, inside: Bytes) -> Floats:
@@ -39,12 +40,15 @@ def appearance(patch: Bytes, inside: Bytes) -> Floats:
         lbp_histograms(grey, 1, 4)[0],
         lbp_histograms(half, 1, 6)[0],
     )
-    return np.sqrt(np.concatenate([counts / max(counts.sum(), 1) for counts in histograms], dtype=np.float32))
+    counts = np.concatenate(histograms)
+    return np.sqrt(counts / np.maximum(np.add.reduceat(counts, _BLOCK_STARTS), 1).repeat(APPEARANCE_BLOCKS))
 
 
 def _slopes(image: Bytes) -> Bytes:
-    across, down = (cv2.convertScaleAbs(cv2.Sobel(image, cv2.CV_16S, *order, ksize=1)) for order in ((1, 0), (0, 1)))
-    return np.asarray(cv2.add(across, down))
+    wide = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REFLECT_101)
+    return np.asarray(
+        cv2.add(cv2.absdiff(wide[1:-1, 2:], wide[1:-1, :-2]), cv2.absdiff(wide[2:, 1:-1], wide[:-2, 1:-1]))
+    )
 
 
 @njit(cache=True, nogil=True)

@@ -11,6 +11,7 @@ from kernelgate_core.fire.appearance import APPEARANCE_BLOCKS, appearance
 from kernelgate_core.fire.candidates import SEARCH_SIDE, Candidate, find_candidates, heat_of
 from kernelgate_core.fire.obstacles import COVERED, TOO_SMALL, obstacle_in
 from kernelgate_core.fire.shape import SHAPE_FEATURES, ShapeFeature, shape_features
+from kernelgate_core.imaging.averaging import averaged
 from kernelgate_core.imaging.regions import Regions
 from kernelgate_core.imaging.transforms import shrink
 
@@ -94,5 +95,5 @@ def _region_appearance(rgb: Bytes, searched: Bytes, candidate: Candidate) -> Flo
 def _patch_appearance(crop: Bytes, inside: Bytes, side: int) -> Floats:
     stretch = np.sqrt(np.clip(crop.shape[1] / crop.shape[0], 1 / _LONGEST_RATIO, _LONGEST_RATIO))
     size = round(side * stretch), round(side / stretch)
-    patch = cv2.resize(crop, size, interpolation=cv2.INTER_AREA if size[0] < crop.shape[1] else cv2.INTER_LINEAR)
-    return appearance(np.asarray(patch), np.asarray(cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST)))
+    patch = averaged(crop, *size) if size[0] < crop.shape[1] else np.asarray(cv2.resize(crop, size))
+    return appearance(patch, np.asarray(cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST)))

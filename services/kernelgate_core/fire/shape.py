@@ -31,10 +31,10 @@ def shape_features(mask: Bytes) -> dict[ShapeFeature, float]:
     polygon = cv2.approxPolyDP(outline, _STAIR, closed=True)
     area, perimeter = cv2.contourArea(polygon), max(cv2.arcLength(polygon, closed=True), 1)
     width, height = cv2.minAreaRect(polygon)[1]
-    row_areas = mask.sum(axis=1, dtype=np.int32)
+    row_areas = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     return {
         "circularity": 4 * np.pi * area / perimeter**2,
         "rectangularity": min(area / max(width * height, 1), 1),
-        "centroid": 1 - float(np.average(np.arange(len(mask)) + 0.5, weights=row_areas)) / len(mask),
+        "centroid": 1 - float(np.arange(0.5, len(mask)) @ row_areas) / cv2.countNonZero(mask) / len(mask),
         "roughness": max(1 - cv2.arcLength(cv2.convexHull(polygon), closed=True) / perimeter, 0),
     }

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from kernelgate_core.arrays import Bytes
+from kernelgate_core.imaging.averaging import averaged
 
 Size = tuple[int, int]
 """Width and height, in pixels."""
@@ -19,8 +20,7 @@ def shrink(image: Bytes, longest_side: int) -> Bytes:
     ratio = longest_side / max(height, width)
     if ratio >= 1:
         return image
-    size = (max(1, round(width * ratio)), max(1, round(height * ratio)))
-    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return averaged(image, max(1, round(width * ratio)), max(1, round(height * ratio)))
 
 
 def resize(image: Bytes, size: Size) -> Bytes:

@@ -77,6 +77,7 @@ def _rgb(image: Image) -> Bytes:
 def _rehearse(model: Any) -> None:
     rgb = trial_image()
     model.describe(rgb)
+    preview_message(rgb, len(rgb) // 3)  # compiles what shrinks large images
     observer = observer_for(model, ObserveSetup(sensitivity=USUAL_SENSITIVITY))
     for frame in range(8):
         observer.observe(np.roll(rgb, frame, axis=1), frame / 10)
