@@ -236,5 +236,5 @@ def test_forged_model_files_are_refused_or_can_be_used(client, fuzz, picture, tm
 
 @pytest.mark.parametrize("options", [{"budget_seconds": math.nan}, {"target": "\0", "group_by": "("}])
 def test_a_job_with_senseless_options_fails_plainly(client, options):
-    with pytest.raises(JobError, match=r"^(?!Something failed|The job)"):
+    with pytest.raises((InputError, JobError), match=r"^(?!Something failed|The job)"):
         client.train("table", "senseless", ledger(), **options).wait(timeout=200)

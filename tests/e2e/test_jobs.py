@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from PIL import Image
 
-from kernelgate import AsyncClient, JobError, StateError
+from kernelgate import AsyncClient, InputError, JobError, StateError
 
 
 def until(condition):
@@ -45,6 +45,13 @@ def test_a_retry_with_the_same_request_id_is_the_same_job(client, data, name):
     assert len(client.models.list(name)) == 1
     with pytest.raises(StateError, match="another job"):
         client.train("table", name, data["table"], seed=1, request_id=name)
+
+
+@pytest.mark.parametrize("slip", [{"optimizer": "bees"}, {"kernel": "cubic"}, {"recipe": "x"}, {"budget_seconds": 0}])
+def test_a_wrong_option_is_refused_without_waiting_in_the_queue(client, data, name, slip):
+    with pytest.raises(InputError):
+        client.train("table", name, data["table"], **slip)
+    assert name not in [job.model for job in client.jobs.list()]
 
 
 def test_a_seed_repeats_exactly_on_asyncio_too(deployment, trained, data, name):

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from kernelgate_core.arrays import Reals
+from kernelgate_core.errors import InputError
 
 KernelName = Literal["rbf", "poly", "sigmoid", "linear"]
 KERNELS: tuple[KernelName, ...] = get_args(KernelName)
@@ -52,6 +53,14 @@ class Kernel:
         """The kernel between each two rows, in their precision."""
         base = own_pairwise(self.name, rows)
         return self.apply(base, out=base)
+
+
+def kernel_names(choice: str) -> tuple[KernelName, ...]:
+    """The kernels that the `kernel` option asks for."""
+    names = tuple(name for name in KERNELS if (choice or "rbf") in (name, "compare"))
+    if not names:
+        raise InputError(f"There is no kernel '{choice}'; choose from {', '.join(KERNELS)} or compare.")
+    return names
 
 
 def squared_norms(rows: Reals) -> Reals:

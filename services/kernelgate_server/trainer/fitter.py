@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from kernelgate.errors import UnavailableError
 from kernelgate.v1 import jobs_pb2
+from kernelgate_core import training
 from kernelgate_core.report import Report
 from kernelgate_core.run import Options, Progress, Run
 from kernelgate_core.tasks import TASKS
@@ -114,8 +115,6 @@ def _with_store(step: Callable[[], Result], tell: "_Reporter") -> Result:
 
 def _fit(order: Order, bucket: Bucket, tell: "_Reporter") -> tuple[bytes, Report]:
     """The model's file, which an evaluation does not make, and the report."""
-    from kernelgate_core import training  # scikit-learn stays out of the trainer's own process
-
     with tempfile.TemporaryFile() as file:
         JobFiles(bucket).get_upload(order.job, file)
         data, run = Archive(file), Run(options_of(order.spec.options), order.workers, tell)

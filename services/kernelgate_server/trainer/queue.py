@@ -48,7 +48,7 @@ class JobQueue:
         self._settings, self._runner, self._files = settings, runner, files
         self._trainer, self._open = secrets.token_hex(8), False  # no restart resumes a job; only adoption does
         try:
-            # DBOS itself waits out an outage, and then sleeps on for up to a minute. Its client can fail at once.
+            # DBOS itself waits out an outage, and then sleeps on for up to 90 seconds. Its client can fail at once.
             self._client = DBOSClient(
                 system_database_url=settings.database_url,
                 serializer=DBOSPortableJSONSerializer(),

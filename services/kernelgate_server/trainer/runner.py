@@ -37,7 +37,7 @@ class Runner:
         """The fields that the finished job gets: `version` and `live`, or `error`."""
         current_call.set(Call(request_id=job))
         log.info("job started", task=spec.task, model=spec.model)
-        limit = max(0, options_of(spec.options).budget_seconds) + self._settings.job_limit_seconds
+        limit = options_of(spec.options).budget_seconds + self._settings.job_limit_seconds
         try:
             outcome = self._persevere(Order(job, signature, spec, self._workers), beat, limit)
         except Exception as error:

@@ -12,7 +12,7 @@ from kernelgate.errors import InputError, UnavailableError
 from kernelgate.upload import MAX_UPLOAD_BYTES
 from kernelgate.v1 import jobs_pb2 as pb
 from kernelgate.v1 import trainer_pb2
-from kernelgate_core.tasks import task_named
+from kernelgate_core.options import check_options
 from kernelgate_server.runtime.requests import first_of, receive_chunks
 from kernelgate_server.runtime.resources import Resources
 from kernelgate_server.runtime.rpc import Endpoint
@@ -20,6 +20,7 @@ from kernelgate_server.runtime.streams import Slots
 from kernelgate_server.store.job_files import JobFiles
 from kernelgate_server.store.names import checked
 from kernelgate_server.trainer.archive import Archive
+from kernelgate_server.trainer.fitter import options_of
 from kernelgate_server.trainer.janitor import Janitor
 from kernelgate_server.trainer.queue import DATABASE_AWAY, JobQueue
 from kernelgate_server.trainer.runner import Runner
@@ -76,7 +77,7 @@ class Trainer:
         return trainer_pb2.CountJobsResponse(jobs=await self._ask(self._queue.counts))
 
     def _check(self, spec: pb.JobSpec) -> None:
-        task_named(spec.task)
+        check_options(spec.task, options_of(spec.options))
         if spec.kind == pb.JOB_KIND_TRAIN:
             self._versions.check_task(checked(spec.model), spec.task)
         elif spec.kind != pb.JOB_KIND_EVALUATE:

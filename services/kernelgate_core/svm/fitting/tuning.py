@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernelgate_core.arrays import Doubles, Ints, Reals
-from kernelgate_core.errors import InputError
 from kernelgate_core.report import Trial
 from kernelgate_core.run import Run
 from kernelgate_core.search.loop import Fitness, search
 from kernelgate_core.svm.decision import Layout
 from kernelgate_core.svm.fitting.folds import sample_folds
 from kernelgate_core.svm.fitting.validation import CrossValidation, held_out_recall
-from kernelgate_core.svm.kernels import KERNELS, Kernel, KernelName, own_pairwise
+from kernelgate_core.svm.kernels import Kernel, KernelName, kernel_names, own_pairwise
 
 SEARCH_ROWS = 3000
 # A score is mostly ROC AUC, and the rest mean recall: calibration moves each boundary afterwards, and on
@@ -71,14 +70,6 @@ def _narrowest_rbf(distances: Reals, unit: float) -> float:
     rank = min(_NEIGHBOUR, len(distances) - 1)
     reach = np.median(np.partition(distances[:: len(distances) // 256 + 1], rank)[:, rank])
     return float(np.log10(2 / np.clip(unit * reach, 2e-3, 0.5)))
-
-
-def kernel_names(choice: str) -> tuple[KernelName, ...]:
-    """The kernels that the `kernel` option asks for."""
-    names = tuple(name for name in KERNELS if (choice or "rbf") in (name, "compare"))
-    if not names:
-        raise InputError(f"There is no kernel '{choice}'; choose from {', '.join(KERNELS)} or compare.")
-    return names
 
 
 def tune(
