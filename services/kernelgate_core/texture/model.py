@@ -43,6 +43,11 @@ class TextureModel:
     def classes(self) -> tuple[str, ...]:
         return self.classifier.classes
 
+    def window_for(self, pixels: Pixels) -> Window:
+        """The window through which the model sees a whole image."""
+        self.window.check(pixels)
+        return self.window.levelled(Frame.of(pixels), self.descriptor.levelling)
+
     def segment(self, pixels: Pixels, workers: int = 1, frame: Frame | None = None) -> Segmentation:
         """Each pixel's class and its probability. With a `frame`, the pixels are that piece of a larger image."""
         self.window.check(pixels)

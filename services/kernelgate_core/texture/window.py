@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from kernelgate_core.arrays import Floats
+from kernelgate_core.arrays import Bytes, Floats
 from kernelgate_core.errors import InputError
 from kernelgate_core.imaging.page import Pixels
 from kernelgate_core.texture.filters import cell_means
@@ -20,6 +20,7 @@ _LEVEL_MEAN, _LEVEL_DEVIATION = 0.4, 0.18  # the brightness of a levelled image
 _MOST_LEVELLING = 4  # times; more would blow the noise of an empty image up into texture
 _STRIP_ROWS = 64
 _OVERSHOOT = 1.0  # in window widths; values are clipped this far outside the window
+_FEWEST_COUNTS = 16  # a window that ends higher is not of values between 0 and 1
 _OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.5, -0.5, 0], [0.25, 0.25, -0.5]], np.float32)
 
 
@@ -44,6 +45,24 @@ class Window:
             raise InputError(
                 f"The image has {has} bits a sample and the model's images have {learned}; save them at one depth."
             )
+
+    def check_scale(self, pixels: Pixels) -> None:
+        """Refuse a deep image that is plainly on another scale, which would get a sure and senseless mask."""
+        least, dim, most = np.percentile(thinned(pixels), [0, 10, 100], method="nearest")
+        saturated = dim > self.high + _OVERSHOOT * (self.high - self.low)
+        normalized = pixels.dtype.kind == "f" and most <= 1 and self.high > _FEWEST_COUNTS
+        if self.deep and least < most and (saturated or normalized):
+            raise InputError(
+                f"The image's values run from {least:g} to {most:g}, and those of the model's images from "
+                f"{self.low:g} to {self.high:g}; save them on one scale."
+            )
+
+    def visible(self, pixels: Pixels) -> Bytes:
+        """At 8 bits, to look at. Deep images use little of their range, so they are shown through the window."""
+        if not self.deep:
+            return pixels
+        strips = (self._scale(pixels[top : top + _STRIP_ROWS]) for top in range(0, len(pixels), _STRIP_ROWS))
+        return np.concatenate([(strip.clip(0, 1) * 255).astype(np.uint8) for strip in strips])
 
     def levelled(self, frame: Frame, levelling: Levelling) -> Self:
         if levelling == "none":

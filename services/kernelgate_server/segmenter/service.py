@@ -56,6 +56,8 @@ class Segmenter:
         self, loaded: Loaded, head: SegmentRequest, number: int, page: Page
     ) -> tuple[Segmentation, SegmentedPage]:
         model: TextureModel = loaded.model
+        window = model.window_for(page.pixels)
+        window.check_scale(page.pixels)
         segmentation = model.segment(page.pixels, self._workers.count)
         pixel_um2 = head.pixel_size_um**2 or (math.prod(page.pixel_size_um) if page.pixel_size_um else 0)
         unit, each = ("um2", pixel_um2) if pixel_um2 else ("px", 1)
@@ -72,7 +74,7 @@ class Segmenter:
             for value, name, a in zip(model.values, model.classes, measured, strict=True)
         ]
         height, width = segmentation.classes.shape
-        preview = preview_message(page.pixels, head.preview_pixels)
+        preview = preview_message(window.visible(page.pixels), head.preview_pixels) if head.preview_pixels else None
         return segmentation, SegmentedPage(
             model=loaded.name,
             version=loaded.version,

@@ -93,6 +93,10 @@ def test_stacks_pair_page_by_page_and_spare_files_are_named():
     assert "images/spare.png" in scenes.notes[1]
 
 
+def test_an_empty_label_file_is_named():
+    assert "only 0 were not used: 1, such as labels/1.png" in read(dataset((IMAGE, TRUTH), (IMAGE, 0 * TRUTH))).notes[1]
+
+
 def test_a_stroke_stays_in_one_fold_even_across_the_pieces_of_a_large_image(monkeypatch):
     monkeypatch.setattr(scenes_module, "_SIDE", 64)
     monkeypatch.setattr(scenes_module, "_MARGIN", 8)

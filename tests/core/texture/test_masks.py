@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from kernelgate_core.errors import InputError
 from kernelgate_core.texture import model as model_module
 from kernelgate_core.texture import objects
 from kernelgate_core.texture.areas import class_areas
@@ -48,6 +49,20 @@ def test_a_piece_is_described_as_in_the_whole_image():
     part = descriptor.view(image[piece], Frame.of(image).at(piece), window)
     np.testing.assert_allclose(part.planes, whole.planes[:, 8:, 16:])
     np.testing.assert_allclose(descriptor.describe(part), descriptor.describe(whole)[:, 4:, 8:])
+
+
+def test_a_deep_image_on_another_scale_is_refused_but_not_a_dark_blank_or_padded_one():
+    image, window = mosaic()[0].astype(np.uint16) * 6 + 400, Window(500, 1900, True, False)
+    for other in (image * 16, image / np.float32(65_535)):
+        with pytest.raises(InputError, match="from 500 to 1900; save them on one scale"):
+            window.check_scale(other)
+    for fair in (image, image // 50, np.zeros((9, 9), np.float32), np.pad(image, 80, constant_values=65_535)):
+        window.check_scale(fair)
+
+
+def test_a_hot_pixel_does_not_darken_the_picture_of_a_deep_image():
+    pixels = np.array([[0, 500, 1200, 1900, 65_535]], np.uint16)
+    assert Window(500, 1900, True, False).visible(pixels).tolist() == [[0, 0, 127, 255, 255]]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 50), (33, 7, 3)])

@@ -65,8 +65,19 @@ def test_strokes_teach_as_well():
 def test_one_stroke_a_class_trains_but_claims_no_figure():
     trained = train(dataset((IMAGE, strokes(TRUTH, [80]))))
     assert accuracy(trained.model) > 0.9
-    assert trained.report.figures == {"measured_pixels": 0}
+    assert trained.report.figures == {}
     assert any("too few separate strokes" in note for note in trained.report.notes)
+
+
+@pytest.mark.parametrize("each", [2, 3])
+def test_the_figure_from_a_few_strokes_covers_every_class(each):
+    labels = np.zeros_like(TRUTH)
+    for row in (20, 80, 140)[:each]:
+        labels[row, 10:40], labels[row, 110:140] = 1, 2
+    labels[50, 20] = 7  # a slip of the brush
+    report = train(dataset((IMAGE, labels))).report
+    assert [figures.examples for figures in report.classes] == [30, 30, 0]
+    assert "The figures leave out '7', of which no pixel was held out." in report.notes
 
 
 def test_masks_of_thin_lines_choose_a_fine_scale(from_masks):

@@ -8,8 +8,8 @@ import numpy as np
 from kernelgate_core.arrays import Doubles
 from kernelgate_core.report import Trial
 from kernelgate_core.search.loop import Fitness, search
-from kernelgate_core.svm.fitting.tuning import Candidate, Objective, best_of, kernel_names, tune
-from kernelgate_core.svm.kernels import Kernel, KernelName
+from kernelgate_core.svm.fitting.tuning import Candidate, Objective, best_of, tune
+from kernelgate_core.svm.kernels import Kernel, KernelName, kernel_names
 from kernelgate_core.texture.cleanup import Cleanup
 from kernelgate_core.texture.descriptor import Descriptor
 from kernelgate_core.texture.fitting.learner import Learner, Plan
@@ -20,9 +20,9 @@ _ROWS, _EXACT_ROWS, _LANDMARKS = 8000, 1200, 250  # a smaller problem than the f
 _MAX_FITS, _PATIENCE = 32, 12
 _USUAL_COST, _USUAL_GAMMA = 10.0, 0.25  # gamma times the number of standardized features
 
-# Differences in the score. Strokes keep clear of borders, and so flatter a coarse scale; few pixels score noisily.
+# Differences in the score
 _LEAST_GAIN = 0.001
-_SPARSE_PENALTY_AN_OCTAVE, _SPARSE_PENALTY_A_FAMILY = 0.05, 0.02
+_SPARSE_PENALTY_A_FAMILY = 0.02  # few pixels score noisily
 
 
 def choose_plan(learner: Learner) -> tuple[Plan, tuple[Trial, ...]]:
@@ -51,7 +51,7 @@ def _choose_scale(learner: Learner, families: list[Family], masks: bool) -> tupl
     for rank, family in enumerate(families):
         before = -np.inf
         for descriptor in family.descriptors:
-            penalty = _SPARSE_PENALTY_AN_OCTAVE * np.log2(descriptor.shrink) + _SPARSE_PENALTY_A_FAMILY * rank
+            penalty = family.octave_penalty * np.log2(descriptor.shrink) + _SPARSE_PENALTY_A_FAMILY * rank
             ceiling = 1 if masks else 1 - penalty
             if merits and (ceiling <= max(merits.values()) or time.monotonic() > learner.run.deadline):
                 continue

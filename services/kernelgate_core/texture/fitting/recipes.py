@@ -19,6 +19,7 @@ class Family:
     smoothing: float = 0
     consensus: float = 0
     edges: float = 0
+    octave_penalty: float = 0  # strokes keep clear of the borders that a scale twice as coarse blurs, so it pays this
     ignores_noise: bool = False  # whether masks also teach it on noisier copies of their images
 
     def in_colour(self) -> Self:
@@ -40,9 +41,18 @@ _STRUCTURE = ("derivatives", "contrast", "lines", "rings", "rays", "grain")
 RECIPES = {
     "default": Recipe(
         families=(
-            Family(tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)), smoothing=1, consensus=4, edges=1),
             Family(
-                tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)), smoothing=0.5, ignores_noise=True
+                tuple(Descriptor(_TEXTURE, shrink, 4) for shrink in (1, 2, 4)),
+                smoothing=1,
+                consensus=4,
+                edges=1,
+                octave_penalty=0.1,
+            ),
+            Family(
+                tuple(Descriptor(_STRUCTURE, shrink, 2) for shrink in (8, 4, 2, 1)),
+                smoothing=0.5,
+                octave_penalty=0.005,
+                ignores_noise=True,
             ),
         ),
         scaler=standard,

@@ -44,6 +44,11 @@ class Samples:
     def can_validate(self) -> bool:
         return len(np.unique(self.labels[self.folds != NEVER_VALIDATED])) > 1
 
+    @property
+    def fullest_fold(self) -> int:
+        """The first of those with the most classes."""
+        return max(range(FOLDS), key=lambda fold: len(np.unique(self.labels[self.folds == fold])))
+
 
 @dataclass(frozen=True)
 class Split:
@@ -78,7 +83,7 @@ def split_scenes(scenes: list[Scene], classes: int, options: Options) -> Split:
 
 
 def _by_scenes(scenes: list[Scene], samples: Samples, units: Ints, name: str, seed: int) -> Split:
-    folds = assign_folds(samples.labels, units[samples.scenes], seed)
+    folds = _folds(samples.labels, units[samples.scenes], seed)
     of_unit = _lookup(units[samples.scenes], folds, len(scenes))
     maps = [np.broadcast_to(of_unit[unit], scene.labels.shape) for scene, unit in zip(scenes, units, strict=True)]
     return Split(replace(samples, folds=folds), maps, name, whole_images=True)
@@ -87,7 +92,7 @@ def _by_scenes(scenes: list[Scene], samples: Samples, units: Ints, name: str, se
 def _by_pieces(scenes: list[Scene], samples: Samples, pages: Ints, seed: int) -> Split:
     most, of_samples = max(int(scene.pieces.max()) for scene in scenes) + 1, pages[samples.scenes]
     pieces = np.concatenate([scene.pieces[samples[samples.scenes == i].places()] for i, scene in enumerate(scenes)])
-    folds = assign_folds(samples.labels, of_samples * most + pieces, seed)
+    folds = _folds(samples.labels, of_samples * most + pieces, seed)
     maps = [
         _lookup(pieces[of_samples == page], folds[of_samples == page], most)[scene.pieces]
         for scene, page in zip(scenes, pages, strict=True)
@@ -95,6 +100,16 @@ def _by_pieces(scenes: list[Scene], samples: Samples, pages: Ints, seed: int) ->
     name = "blocks" if all(scene.full for scene in scenes) else "strokes or scattered pixels"
     note = "The held-out pixels share their images with training pixels, so new images may score lower."
     return Split(replace(samples, folds=folds), maps, name, whole_images=False, notes=(note,))
+
+
+def _folds(labels: Ints, units: Ints, seed: int) -> Ints:
+    """A class with a few units of its own takes the first folds, so that one fold can measure all classes."""
+    folds = assign_folds(labels, units, seed)
+    for label in np.unique(labels):
+        own = (labels == label) & (folds != NEVER_VALIDATED)
+        if not np.isin(units[own], units[labels != label]).any():
+            folds[own] = np.unique(folds[own], return_inverse=True)[1]
+    return folds
 
 
 def _draw(scenes: list[Scene], classes: int, seed: int) -> Samples:

@@ -74,6 +74,8 @@ def read_scenes(data: Dataset, run: Run) -> Scenes:
         run.progress(Progress("reading", done, len(pairs)))
     legend, meaning = read_legend(set().union(*(place.values for place in places)), run.options.class_names)
     labelled = [place for place in places if place.values.intersection(legend.values)]
+    if empty := sorted({pair.labels for pair in pairs} - {place.pair.labels for place in labelled}):
+        notes.append(f"Label files that hold only 0 were not used: {len(empty):,}, such as {empty[0]}.")
     chosen = _within_budget(labelled, legend, run.options.seed)
     if len(chosen) < len(labelled):
         notes.append(f"Training used {len(chosen):,} of {len(labelled):,} labelled images or pieces of large ones.")

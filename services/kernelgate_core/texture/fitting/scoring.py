@@ -9,7 +9,7 @@ import numpy as np
 from kernelgate_core.arrays import Bytes, Ints
 from kernelgate_core.errors import InputError, naming
 from kernelgate_core.imaging.page import Pixels
-from kernelgate_core.imaging.preview import THUMBNAIL_SIDE, preview
+from kernelgate_core.imaging.preview import preview
 from kernelgate_core.measures import MISTAKES_SHOWN, confusion_report
 from kernelgate_core.report import Mistake, Report
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Labels
@@ -18,6 +18,7 @@ from kernelgate_core.texture.model import TextureModel
 
 _EXACT_COUNT = 1 << 24  # OpenCV returns its counts in single precision
 _WRONG_COLOUR = (255, 48, 48)
+_THUMBNAIL_SIDE = 340
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what:
     total, mistakes = np.zeros((len(classes), len(classes)), np.int64), []
     for image in images:
         pixels, truth = image.pixels, image.truth
-        source = f"{image.path}, page {image.page + 1}" if image.page else image.path
+        source = f"{image.path}, page {image.page}" if image.page else image.path
         if (truth == UNLABELLED).all():
             continue
         with naming(source):
@@ -66,8 +67,8 @@ def measure(model: TextureModel, images: Iterable[Labelled], workers: int, what:
 
 
 def _thumbnail(model: TextureModel, pixels: Pixels, truth: Labels, said: Bytes) -> bytes:
-    step = max(1, max(truth.shape) // (2 * THUMBNAIL_SIDE))
+    step = max(1, max(truth.shape) // (2 * _THUMBNAIL_SIDE))
     grey = (model.window.planes(pixels[::step, ::step])[0].clip(0, 1) * 255).astype(np.uint8)
     picture, truth, said = np.dstack([grey] * 3), truth[::step, ::step], said[::step, ::step]
     picture[(truth != UNLABELLED) & (truth != said)] = _WRONG_COLOUR
-    return preview(picture)
+    return preview(picture, _THUMBNAIL_SIDE)

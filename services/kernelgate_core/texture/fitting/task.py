@@ -9,7 +9,6 @@ from kernelgate_core.dataset import Dataset
 from kernelgate_core.errors import InputError
 from kernelgate_core.report import Report
 from kernelgate_core.run import Progress, Run, Setting, Trained
-from kernelgate_core.svm.fitting.folds import reported_fold
 from kernelgate_core.texture.fitting.choice import choose_plan
 from kernelgate_core.texture.fitting.labels import UNLABELLED, Legend, pair_files, values_in
 from kernelgate_core.texture.fitting.learner import Learner, Plan
@@ -36,7 +35,7 @@ def train(data: Dataset, run: Run) -> Trained[TextureModel]:
     corner = scenes.all[0].pixels[:_PROBE_SIDE, :_PROBE_SIDE].copy()
     return Trained(
         model,
-        replace(report, notes=(*scenes.notes, *split.notes, *_cautions(everything, plan))),
+        replace(report, notes=(*scenes.notes, *split.notes, *_cautions(everything, plan, report))),
         _settings(plan, model) | {"pixels": len(chosen)},
         lambda reloaded: tuple(vars(reloaded.segment(corner)).values()),
     )
@@ -59,12 +58,12 @@ def evaluate(model: TextureModel, data: Dataset, run: Run) -> Report:
 
 
 def _validate(everything: Learner) -> tuple[Plan, Report]:
-    split, folds = everything.split, everything.samples.folds
-    if (folds < 0).all():
-        method = f"Not measured: there are too few separate {split.unit} to hold any out."
-        return choose_plan(everything)[0], Report(method, {"measured_pixels": 0})
-    unseen = reported_fold(folds)
-    blind = everything.only(np.flatnonzero(folds != unseen))
+    split, samples = everything.split, everything.samples
+    if not samples.can_validate:
+        method = f"Not measured: there are too few separate {split.unit} to hold out some of each class."
+        return choose_plan(everything)[0], Report(method, {})
+    unseen = samples.fullest_fold
+    blind = everything.only(np.flatnonzero(samples.folds != unseen))
     plan, trials = choose_plan(blind)
     siblings = blind.fit(plan)
     plan = replace(plan, cleanup=choose_cleanup(blind, plan, siblings))
@@ -77,11 +76,13 @@ def _validate(everything: Learner) -> tuple[Plan, Report]:
     return plan, replace(report, trials=trials)
 
 
-def _cautions(learner: Learner, plan: Plan) -> Iterator[str]:
+def _cautions(learner: Learner, plan: Plan, report: Report) -> Iterator[str]:
     samples, names = learner.samples, learner.scenes.legend.names
     if scarce := [name for k, name in enumerate(names) if len(np.unique(samples.folds[samples.labels == k])) < 3]:
         classes = ", ".join(f"'{name}'" for name in scarce)
         yield f"There are too few separate {learner.split.unit} of {classes} to validate on; give each class five."
+    if absent := [f"'{figures.label}'" for figures in report.classes if not figures.examples]:
+        yield f"The figures leave out {', '.join(absent)}, of which no pixel was held out."
     if "position" in plan.descriptor.parts or plan.descriptor.levelling != "none":
         yield "The model uses a pixel's position or its image's overall brightness, so give it whole images, not crops."
     if plan.cleanup.weakest_object:
