@@ -17,10 +17,10 @@ from kernelgate.cli.folder import OutputFolder
 from kernelgate.cli.predict import _files
 from kernelgate.drawing.canvas import Canvas
 from kernelgate.drawing.lettering import brief, font_for
-from kernelgate.drawing.masks import describe_area
+from kernelgate.drawing.masks import describe_area, mask_image
 from kernelgate.errors import InputError
 from kernelgate.tables.sheet import read
-from kernelgate.texture import Area
+from kernelgate.texture import Area, Segmentation
 from kernelgate.upload import pack
 
 GBK_NAME = os.fsdecode(b"\xb0\xd7.png")
@@ -93,6 +93,16 @@ def test_a_long_name_keeps_both_ends_and_its_figures():
     assert brief("a" * 99 + "1") != brief("a" * 99 + "2")
     area = Area(1, "membrane " * 20, 5, 0.00008, "um2", ())
     assert describe_area(area, (area,)) == "membrane mem...membrane  100.0% (8e-05 um2)"
+
+
+def test_an_unnamed_class_does_not_run_into_its_share():
+    area = Area(1, "1", 5, 5, "px", ())
+    assert describe_area(area, (area,)) == "class 1: 100.0% (5 px)"
+
+
+def test_each_of_64_classes_has_its_own_colour():
+    labels, areas = np.arange(64, dtype=np.uint8)[None], tuple(Area(n, "", 1, 1, "px", ()) for n in range(64))
+    assert len(mask_image(Segmentation("m", 1, 0, labels, labels, areas, None)).convert("RGB").getcolors()) == 64
 
 
 def test_a_legend_hides_nothing():

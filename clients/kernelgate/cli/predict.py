@@ -54,7 +54,7 @@ def predict(
         elif found.task == "texture":
             from kernelgate.cli.predict_masks import MaskPredictor
 
-            predictor = MaskPredictor(setup, pixel_size, stack)
+            predictor = MaskPredictor(setup, files, pixel_size, stack)
         else:
             predictor = ImagePredictor(setup)
         answered = [_show(setup, path, answer) for path, answer in _in_order(setup, predictor, files)]

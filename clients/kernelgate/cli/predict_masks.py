@@ -1,9 +1,10 @@
 """`kernelgate predict` for texture models."""
 
 import statistics
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from PIL import Image
@@ -18,12 +19,14 @@ from kernelgate.texture import Area, Segmentation
 
 _AREA_COLUMNS = ("input", "page", "label", "name", "pixels", "area", "unit", "objects", "mean", "median", "largest")
 _OBJECT_COLUMNS = ("input", "page", "label", "name", "object", "area", "unit")
+_SMALL_BYTES = 64 << 20
 
 
 class MaskPredictor:
-    at_once = 2
+    """Small files overlap, to use the server's cores. Large ones would not fit there together, so they take turns."""
 
-    def __init__(self, setup: Setup, pixel_size_um: float, stack: ExitStack) -> None:
+    def __init__(self, setup: Setup, files: Sequence[str], pixel_size_um: float, stack: ExitStack) -> None:
+        self.at_once = 2 if len(files) > 1 and all(map(_is_small, files)) else 1
         self._setup, self._pixel_size_um = setup, pixel_size_um
         self._tables: tuple[CsvFile, CsvFile] | None = None
         if out := setup.out:
@@ -33,30 +36,35 @@ class MaskPredictor:
             )
 
     def answer(self, path: str, stem: str) -> Show:
+        lines = self._lines(path, stem)
+        ready = list(lines) if self.at_once > 1 else lines  # a file that has the server alone shows pages as they come
+
+        def show() -> bool:
+            for line in ready:
+                if isinstance(line, InputError):
+                    raise line
+                self._show(*line)
+            return True
+
+        return show
+
+    def _lines(self, path: str, stem: str) -> Iterator[tuple[dict[str, Any], str] | InputError]:
+        """Each page's fields and title once its files are written, and then the error that ended them, if any."""
         pages = self._setup.client.texture.segment_pages(
             self._setup.model.reference,
             path,
             pixel_size_um=self._pixel_size_um,
             preview_pixels=PREVIEW_PIXELS if self._setup.out else 0,
         )
-        lines: list[tuple[dict[str, Any], str]] = []
-        failure = None
+        answered = 0
         try:
             for page, in_stack in _marking_stacks(pages):
                 files = self._write(page, f"{stem}.page{page.page:04}" if in_stack else stem)
                 title = f"{path}, page {page.page}" if in_stack else path
-                lines.append(({"input": path} | as_fields(page, "preview") | files, title))
+                yield {"input": path} | as_fields(page, "preview") | files, title
+                answered += 1
         except InputError as error:
-            failure = InputError(f"There are no answers from page {len(lines)} on. {error}") if lines else error
-
-        def show() -> bool:
-            for line, title in lines:
-                self._show(line, title)
-            if failure:
-                raise failure
-            return True
-
-        return show
+            yield InputError(f"There are no answers from page {answered} on. {error}") if answered else error
 
     def _write(self, page: Segmentation, stem: str) -> dict[str, str | None]:
         out = self._setup.out
@@ -84,6 +92,12 @@ class MaskPredictor:
                 totals.add(*key, area.pixels, area.area, area.unit, len(sizes), *spread)
                 for number, size in enumerate(sizes):
                     objects.add(*key, number, size, area.unit)
+
+
+def _is_small(path: str) -> bool:
+    with suppress(OSError):  # reading it will say what is wrong
+        return Path(path).stat().st_size <= _SMALL_BYTES
+    return True
 
 
 def _marking_stacks(pages: Iterator[Segmentation]) -> Iterator[tuple[Segmentation, bool]]:

@@ -17,11 +17,20 @@ PALETTE: tuple[Colour, ...] = (
     (150, 210, 60),
     (255, 120, 120),
 )
+_SHADES = (1, 0.5, 0.4, 0.75, 0.7, 0.3, 0.2)  # the share of a colour that is kept, beside black and white in turn
 FLAME: Colour = (0, 229, 255)  # stands out against fire
 
 
 def nth_colour(index: int) -> Colour:
     return PALETTE[index % len(PALETTE)]
+
+
+def class_colour(index: int) -> Colour:
+    """Past the palette come darker and lighter shades of it, so that no two of 70 classes are alike."""
+    lap, (red, green, blue) = index // len(PALETTE), nth_colour(index)
+    kept = _SHADES[lap % len(_SHADES)]
+    white = 0 if lap % 2 else 255 * (1 - kept)
+    return round(red * kept + white), round(green * kept + white), round(blue * kept + white)
 
 
 def label_colour(label: str) -> Colour:

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 from kernelgate.drawing.canvas import Canvas
-from kernelgate.drawing.colours import nth_colour
+from kernelgate.drawing.colours import class_colour
 from kernelgate.drawing.lettering import brief
 from kernelgate.images import Preview
 from kernelgate.texture import Area, Segmentation
@@ -19,7 +19,7 @@ def mask_image(segmentation: Segmentation) -> Image.Image:
         return Image.fromarray(mask if mask.dtype == np.uint16 else mask.astype(np.int32))
     palette = np.zeros((256, 3), np.uint8)
     for index, area in enumerate(segmentation.areas):
-        palette[area.label] = nth_colour(index)
+        palette[area.label] = class_colour(index)
     image = Image.fromarray(mask)
     image.putpalette(palette.tobytes())
     return image
@@ -36,8 +36,8 @@ def overlay(segmentation: Segmentation, preview: Preview) -> Image.Image:
     tint, pixels = np.where(border, 1, _TINT)[..., None], np.asarray(picture, np.float32)
     colours = np.zeros_like(pixels)
     for index, area in enumerate(areas):
-        colours[labels == area.label] = nth_colour(index)
-    legend = [(nth_colour(index), describe_area(area, areas)) for index, area in enumerate(areas)]
+        colours[labels == area.label] = class_colour(index)
+    legend = [(class_colour(index), describe_area(area, areas)) for index, area in enumerate(areas)]
     return Canvas(Image.fromarray((pixels + tint * (colours - pixels)).astype(np.uint8))).with_legend(
         legend, widen=True
     )
@@ -46,4 +46,5 @@ def overlay(segmentation: Segmentation, preview: Preview) -> Image.Image:
 def describe_area(area: Area, areas: tuple[Area, ...]) -> str:
     share = area.pixels / sum(other.pixels for other in areas)
     size = f"{area.area:,.0f}" if area.area >= 100 else f"{area.area:.3g}"
-    return f"{brief(area.name)} {share:.1%} ({size} {area.unit})"
+    name = f"class {area.name}:" if area.name == str(area.label) else brief(area.name)
+    return f"{name} {share:.1%} ({size} {area.unit})"
