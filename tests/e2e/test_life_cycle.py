@@ -42,9 +42,11 @@ def test_the_live_version_is_deleted_only_by_force_and_numbers_are_not_reused(cl
     assert client.models.delete(f"{name}@2") == (2,)
     with pytest.raises(NotFoundError):
         version_that_answers(client, f"{name}@2")
+    client.models.import_sklearn(name, svm, promote=True)
+    assert kernelgate("models", "delete", f"{name}@3", "--force").endswith(f"{name}@1 is live.\n")
     kernelgate("models", "delete", name, "--force")
     assert name not in [model.name for model in client.models.list()]
-    assert client.models.import_sklearn(name, svm).version == version_that_answers(client, name) == 3
+    assert client.models.import_sklearn(name, svm).version == version_that_answers(client, name) == 4
 
 
 def test_an_exported_model_imports_with_the_same_answers(client, kernelgate, trained, unseen, name, tmp_path):

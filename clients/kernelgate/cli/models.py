@@ -95,8 +95,11 @@ def delete(
     """
     with Client(gateway) as client:
         versions = client.models.delete(model, force=force)
-    name = model.partition("@")[0]
-    say(f"Deleted {', '.join(f'{name}@{version}' for version in versions)}.")
+        name = model.partition("@")[0]
+        say(f"Deleted {', '.join(f'{name}@{version}' for version in versions)}.")
+        for left in client.models.list() if force else ():
+            if left.name == name:
+                say(f"{left.reference} is live." if left.live else f"No version of '{name}' is live; promote one.")
 
 
 @commands.command()
