@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kernelgate.errors import InputError
 from kernelgate.images import PathInput
-from kernelgate.tables.records import columns_of
+from kernelgate.tables.records import columns_of, texts_of
 from kernelgate.transport import Transport
 from kernelgate.wire import to_array, to_table
 
@@ -35,9 +35,7 @@ def sheet_of(table: TableInput) -> "Sheet":
 
 async def _record_fields(transport: Transport, records: RecordsInput) -> AsyncIterator[dict[str, Any]]:
     """The `table` or `matrix` field of each request."""
-    if isinstance(records, Mapping):
-        yield {"table": to_table(columns_of([records]))}
-    elif isinstance(records, np.ndarray):
+    if isinstance(records, np.ndarray):
         matrix = np.atleast_2d(records)
         for rows in _slices(len(matrix), matrix.shape[1]):
             yield {"matrix": to_array(matrix[rows])}
@@ -62,6 +60,10 @@ async def ask_in_parts(
     transport: Transport, model: str, records: RecordsInput, ask: Callable[..., Awaitable[Any]], at_once: int = 4
 ) -> list[Any]:
     """The response to `ask(model=..., ...)` for each part of the records. The first part fixes the model's version."""
+    if not isinstance(model, str):
+        raise InputError(f"A model is named by a text such as 'lane' or 'lane@2', not {model!r:.60}.")
+    if isinstance(records, Mapping):
+        return [await ask(model=model, table=to_table(texts_of(records)))]
     responses: list[Any] = []
     waiting: list[dict[str, Any]] = []
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Literal, cast
 
 from kernelgate.convert import enum_names, to_plain
+from kernelgate.errors import InputError
 from kernelgate.operation import Api, Mode, operation
 from kernelgate.records import RecordsInput, ask_in_parts
 from kernelgate.v1.toll_pb2 import ScreenRequest, ScreenResponse, TollVerdict
@@ -62,6 +64,8 @@ class Toll(Api[Mode]):
     @operation
     async def screen(self, model: str, records: RecordsInput, *, inspect_rate: float | None = None) -> Screening:
         """Whether to inspect each record, and why. `inspect_rate` replaces the one that the model was trained with."""
+        if inspect_rate is not None and not isinstance(inspect_rate, Real):
+            raise InputError(f"The inspect rate is a number such as 0.05, not {inspect_rate!r:.60}.")
 
         def ask(**fields: Any) -> Awaitable[ScreenResponse]:
             return self._transport.call(self._stub.Screen, ScreenRequest(inspect_rate=inspect_rate, **fields))

@@ -13,6 +13,7 @@ from kernelgate.v1 import common_pb2
 from kernelgate.v1.common_pb2 import Array, Table
 
 Columns = Mapping[str, NDArray[np.float64] | Sequence[str]]
+"""Numbers, where NaN is missing, or texts, where "" is."""
 
 _DTYPES: dict[Any, np.dtype[Any]] = {
     common_pb2.ELEMENT_TYPE_UINT8: np.dtype("u1"),
@@ -55,21 +56,26 @@ def from_array(message: Array, data: bytes | None = None) -> NDArray[Any]:
 def to_table(columns: Columns) -> Table:
     table = Table()
     add = table.columns.add
-    for name, cells in columns.items():
-        if isinstance(cells, np.ndarray):
-            add(name=name, numbers=cells.astype("<f8", copy=False).tobytes())
-        else:
-            add(name=name, texts=cells)
+    try:
+        for name, cells in columns.items():
+            column = add()
+            column.name = name
+            if isinstance(cells, np.ndarray):
+                column.numbers = cells.astype("<f8", copy=False).tobytes()
+            else:
+                column.texts.extend(cells)
+    except ValueError:
+        raise InputError(f"The column {name!r:.80} holds a text that is not valid Unicode.") from None
     return table
 
 
 def from_table(message: Table) -> Columns:
     columns: dict[str, NDArray[np.float64] | Sequence[str]] = {}
-    for column in message.columns:
+    for column in (sent := message.columns[:]):
         if len(numbers := column.numbers) % 8:
             raise InputError(f"The numbers of the column '{column.name[:80]}' are not a whole count of doubles.")
         columns[column.name] = np.frombuffer(numbers, "<f8") if numbers else column.texts[:]
-    if len(columns) < len(message.columns):
+    if len(columns) < len(sent):
         raise InputError("Two columns of the table have the same name.")
     if len(set(map(len, columns.values()))) != 1:
         raise InputError("A table needs columns, all of the same length.")

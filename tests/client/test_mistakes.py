@@ -77,6 +77,10 @@ def test_the_pages_before_a_damaged_one_are_answered(tmp_path, capsys, whole_pag
     [
         (lambda c: c.train("toll", "lane", "past.csv", allowed={"cargo": "produce.txt"}), "list of texts"),
         (lambda c: c.train("fire", "yard", "photos", shape_features="circularity"), "list of texts"),
+        (lambda c: c.toll.screen({"axles": 2}, "lane"), "named by a text"),
+        (lambda c: c.toll.screen("lane", {"axles": 2}, inspect_rate="5%"), "a number such as"),
+        (lambda c: c.toll.screen("lane", {"cargo": "\udcff"}), "not valid Unicode"),
+        (lambda c: c.toll.screen("lane", [{"cargo": "\udcff"}]), "not valid Unicode"),
         (lambda c: c.texture.segment("cells", Image.new("L", (8, 8))), "path, bytes or a numpy array"),
         (lambda c: c.camera.watch(None, ignore=[(0, 0, 10, 10)]), "list of corners"),
         (lambda c: c.fire.watch("yard", ignore=[(0, 0), (10, 10)]), "list of corners"),

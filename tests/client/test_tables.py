@@ -68,6 +68,9 @@ SAVED = {
     "comma thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "spaced quotes": CLEAN.replace(",1234.5", ', "1,234.5"'),
     "titles and blanks": "绿通台账,,\n\n,,\n" + CLEAN.replace("活鱼", "\n,,\n活鱼") + "\n",
+    "particulars": "账号:,12345\n期间:,2024-11\n" + CLEAN,
+    "full particulars": "站名:,北站,2024\n" + CLEAN,
+    "subtotals": CLEAN.replace("活鱼", "白菜 汇总,1234.5,\n活鱼") + "Grand Total,1242.75,\n",
     "units": HEADER + ",t,\n" + BODY,
     "rule": HEADER + "---,-,\n" + BODY,
     "repeated header": CLEAN.replace("活鱼", HEADER + "活鱼"),
@@ -86,6 +89,25 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_file_as_people_save_it_gives_the_clean_cells(file, form):
     assert cells(file(SAVED[form])) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "expected"),
+    [
+        ("# of axles,cargo\n2,pears\n3,fish\n", "# of axles", [2, 3]),
+        ("brand,town,litres\nShell,Ulm,30\nTotal,Ulm,\nTotal,Kiel,40\n", "brand", ["Shell", "Total", "Total"]),
+        ("cargo,axles,weight\nfish,unknown,unknown\nfish,2,8\npears,3,9\nfish,2,7\n", "axles", ["unknown", *"232"]),
+    ],
+    ids=["header like a comment", "category like a total", "record like units"],
+)
+def test_a_row_that_only_resembles_clutter_is_kept(file, content, column, expected):
+    assert cells(file(content))[column] == expected
+
+
+def test_an_empty_column_of_a_workbook_prints_no_warning(file):
+    path = file(workbook(data=[["a", "note", "b"], [1, None, 2]]))
+    code = "import sys, kernelgate.tables.sheet as s; s.read(sys.argv[1])"
+    assert subprocess.run([sys.executable, "-c", code, path], check=True, capture_output=True).stderr == b""
 
 
 def test_frames_give_the_same_cells():
@@ -125,6 +147,7 @@ def test_a_bad_cell_travels_as_it_is_and_codes_keep_their_digits(file):
         ("5.1,3.5\n4.9,3.0\n", "add a header row"),
         ("a,b\n1,2\n1,2\n1,2\n1,234,5\n", "Row 3 has more cells"),
         ('{"a": 1}\n{"a": \n', "Line 2 is not valid JSON"),
+        ("<html><table><tr><td>a</td></tr></table>", "web page"),
         (b"PK\x03\x04 cut short", "workbook"),
         (workbook(may=[["a", "b"], [1, 2]], june=[["a", "b"], [3, 4]]), "both hold records"),
     ],

@@ -1,6 +1,5 @@
 """Records that a program holds as dicts, turned into columns."""
 
-import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
@@ -9,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernelgate.errors import InputError
-
-Columns = dict[str, NDArray[np.float64] | list[str]]
-"""Numbers, where NaN is missing, or texts, where "" is."""
+from kernelgate.wire import Columns
 
 EXACT_WHOLE = 10**15  # a float64 holds every whole number below this; longer ones are ids, and travel as text
 
@@ -25,6 +22,11 @@ def columns_of(records: Sequence[Mapping[str, object]]) -> Columns:
     return {str(name): column_of([record.get(name) for record in records]) for name in names}
 
 
+def texts_of(record: Mapping[str, object]) -> Columns:
+    """A cell has one value as a number or as text, and for one record texts cost far less than arrays at both ends."""
+    return {str(name): [cell if type(cell) is str else _text(cell)] for name, cell in record.items()}
+
+
 def column_of(cells: Sequence[object]) -> NDArray[np.float64] | list[str]:
     for cell in cells:
         if type(cell) is not float and cell is not None and not _is_number(cell):
@@ -33,17 +35,15 @@ def column_of(cells: Sequence[object]) -> NDArray[np.float64] | list[str]:
 
 
 def _is_number(cell: object) -> bool:
-    if isinstance(cell, str | bool):
+    if isinstance(cell, (str, bool)):
         return False
-    if isinstance(cell, int | np.integer):
+    if isinstance(cell, (int, np.integer)):
         return abs(int(cell)) < EXACT_WHOLE
-    return isinstance(cell, Real | Decimal)
+    return isinstance(cell, (float, Real, Decimal))
 
 
 def _text(cell: object) -> str:
-    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
-        return ""
-    text = str(cell)
-    if isinstance(cell, bool | np.bool_):
+    text = str(float(cell)).removesuffix(".0") if _is_number(cell) else str(cell)  # type: ignore[arg-type]
+    if isinstance(cell, (bool, np.bool_)):
         return text.lower()
-    return "" if text in ("<NA>", "NaT") else text
+    return "" if text in ("None", "nan", "<NA>", "NaT") else text

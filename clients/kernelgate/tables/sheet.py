@@ -16,7 +16,8 @@ from kernelgate.tables import allowed, output, sources
 from kernelgate.tables.dates import with_iso_dates
 from kernelgate.tables.layout import Grid, is_empty
 from kernelgate.tables.numbers import Numbers, settle_numbers
-from kernelgate.tables.records import EXACT_WHOLE, Columns
+from kernelgate.tables.records import EXACT_WHOLE
+from kernelgate.wire import Columns
 
 CHUNK_BYTES = 3_500_000
 CHUNK_ROWS = 50_000
@@ -129,6 +130,8 @@ def _naming(path: Path | None) -> Iterator[None]:
         raise InputError(f"Cannot read {name}. {error}") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
+    except UnicodeEncodeError as error:
+        raise InputError(f"Cannot read {name}: {error.object!r:.60} is not valid Unicode.") from error
     except pl.exceptions.PolarsError as error:
         cause = "it is damaged, or a quotation mark is not closed" if path else str(error).splitlines()[0]
         raise InputError(f"Cannot read {name}: {cause}.") from error

@@ -1,5 +1,6 @@
 """The cells of a file, whose content decides its format, or of a data frame."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from kernelgate.tables import delimited, workbook
 from kernelgate.tables.layout import Grid, frame_grid
 from kernelgate.tables.records import column_of
 
+_MARKUP = re.compile(rb"(?i)\s*<(\?xml|!doctype|html|head|meta|style|table)\b")  # many systems export it as .xls
+
 
 def file_grid(path: Path) -> Grid:
     data = path.read_bytes()
@@ -19,6 +22,8 @@ def file_grid(path: Path) -> Grid:
     if data.startswith(workbook.SIGNATURES):
         return workbook.read_workbook(data)
     data = delimited.as_utf8(data)
+    if _MARKUP.match(data):
+        raise InputError("It is a web page or XML, whatever its name; open it in a spreadsheet and save it as .xlsx.")
     return delimited.read_json(data) if delimited.is_json(data) else delimited.read_delimited(data)
 
 

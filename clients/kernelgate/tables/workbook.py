@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
+
 import fastexcel
 import polars as pl
 
@@ -7,6 +9,8 @@ from kernelgate.errors import InputError
 from kernelgate.tables.layout import HEAD_ROWS, Grid, column_names, data_rows, first_record, frame_grid, header_row
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+logging.getLogger("fastexcel").addHandler(logging.NullHandler())  # or it prints a warning for each empty column
 
 
 def read_workbook(data: bytes) -> Grid:

@@ -37,7 +37,9 @@ def number(cell: Cell, unit: str = "") -> float:
     if len(text) > LONGEST_VALUE:
         return UNREADABLE
     text = _CURRENCY.sub("", text.removesuffix(unit)).replace("−", "-").strip(" '")
-    if text.startswith("(") and text.endswith(")"):  # an accountant's minus
+    if text == "-":  # an accountant's zero, since a currency stood beside it
+        return 0
+    if text.startswith("(") and text.endswith(")"):  # and an accountant's minus
         text = "-" + text[1:-1]
     divisor = 100 if text.endswith("%") else 1
     text = _SPACED_THOUSANDS.sub("", text.removesuffix("%").strip())

@@ -29,6 +29,7 @@ KINDS = [Column("c", "amount"), Column("c", "time"), Column("c", "plate"), Colum
         ("89元", 89),
         ("−3", -3),
         ("(3.5)", -3.5),
+        ("$ -", 0),
         ("12%", 0.12),
         ("1,234", math.inf),
         ("12 kg", math.inf),
