@@ -37,6 +37,7 @@ def test_every_form_of_records_gives_the_same_scores(client, records):
         assert client.toll.screen("toll", form).scores == pytest.approx(expected.scores, abs=1e-4)
     [one] = client.toll.screen("toll", frame.row(107, named=True))
     assert (one.verdict, one.reasons) == (expected[107].verdict, expected[107].reasons)
+    assert one.score == pytest.approx(expected[107].score, abs=1e-4)
 
 
 def test_an_unreadable_cell_spoils_its_own_row_and_reaches_no_log(deployment, kernelgate, records, tmp_path):

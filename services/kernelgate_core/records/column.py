@@ -39,7 +39,7 @@ class Column:
             return [FIRST_LEVEL if plate(cell) else EMPTY if is_missing(cell) else UNKNOWN for cell in as_list(cells)]
         cells_, codes = as_list(cells), self._codes
         try:
-            return [codes[cell] for cell in cells_]
+            return list(map(codes.__getitem__, cells_))
         except KeyError:
             return _each_distinct(lambda cell: codes.get(level_key(cell), UNKNOWN), cells_)
 
@@ -69,5 +69,7 @@ def _moment(cell: Cell) -> float:
 
 
 def _each_distinct(read: Callable[[Cell], float], cells: Sequence[Cell]) -> list[float]:
+    if len(cells) == 1:
+        return [read(cells[0])]
     values = {cell: read(cell) for cell in set(cells)}
     return [values[cell] for cell in cells]

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from kernelgate_core.arrays import Doubles
 from kernelgate_core.errors import InputError
 
@@ -23,12 +25,12 @@ def row_count(records: Records) -> int:
 
 
 def as_list(cells: Cells) -> Sequence[Cell]:
-    return cells if isinstance(cells, list | tuple | Sequence) else cells.tolist()
+    return cells.tolist() if isinstance(cells, np.ndarray) else cells
 
 
 def find_columns(records: Records, names: Sequence[str]) -> list[str]:
     """What the records call each of `names`. Case, spaces, underscores and full-width forms make no difference."""
-    if all(name in records for name in names):
+    if all(map(records.__contains__, names)):
         return list(names)
     spellings: dict[str, list[str]] = {}
     for name in records:

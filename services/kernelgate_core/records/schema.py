@@ -118,12 +118,13 @@ class Schema:
         read = [column.read(its) for column, its in zip(self.columns, cells, strict=True)]
         values = np.array(read + read[:1] * derived, np.float64).reshape(len(read) + derived, rows)
         problems = self._unreadable(values[: len(read)], cells) if _any_huge(values) else {}
+        lines = values[:, 0] if rows == 1 else values  # arithmetic on scalars costs a fraction of that on arrays
         for place, span in enumerate(self.spans, len(read)):
-            values[place] = span.seconds(values)
+            lines[place] = span.seconds(lines)
         for place, column in enumerate(self.clocks, len(read) + len(self.spans)):
-            values[place] = np.fmax(values[column] % DAY // HOUR % 24 + FIRST_LEVEL, EMPTY)
-        amounts, codes = self._layout
-        return Values(values[amounts].T, values[codes].T.astype(np.int64), problems, cells)
+            lines[place] = lines[column] // HOUR % 24 + FIRST_LEVEL
+        amounts, codes = values.take(self._layout[0], 0), np.fmax(values.take(self._layout[1], 0), EMPTY)
+        return Values(amounts.T, codes.T.astype(np.int64), problems, cells)
 
     def read_matrix(self, matrix: Reals) -> Values:
         """Read rows of numbers in the order of the columns. The matrix is not copied unless it has a huge value."""

@@ -37,15 +37,14 @@ class Boundary:
         lifted, sums = self._lift(rows), np.empty(len(rows))
         for start in range(0, len(rows), self._step):
             place = slice(start, start + self._step)
-            sums[place] = self._sum(lifted[place] @ self._terms)
+            sums[place] = self._sum(lifted[place].dot(self._terms))
         distances = -np.log(sums)
-        if distances.max(initial=0) > _FAR:
-            far = np.flatnonzero(distances > _FAR)
-            for start in range(0, len(far), self._step):
-                some = far[start : start + self._step]
-                exponents = lifted[some] @ self._terms
-                highest = exponents.max(axis=1)
-                distances[some] = -highest - np.log(self._sum(exponents - highest[:, None]))
+        [far] = (distances > _FAR).nonzero()
+        for start in range(0, len(far), self._step):
+            some = far[start : start + self._step]
+            exponents = lifted[some].dot(self._terms)
+            highest = exponents.max(axis=1)
+            distances[some] = -highest - np.log(self._sum(exponents - highest[:, None]))
         return distances
 
     def neighbours(self, rows: Reals, count: int) -> tuple[Doubles, Doubles]:
@@ -60,13 +59,14 @@ class Boundary:
 
     def _lift(self, rows: Reals) -> Reals:
         """(x, |x|², 1), so that one product gives every exponent."""
-        white = rows @ self.whitening
-        lifted = np.ones((len(rows), white.shape[1] + 2), self._terms.dtype)
-        lifted[:, :-2], lifted[:, -2] = white, np.vecdot(white, white)
+        white = rows.dot(self.whitening)
+        lifted = np.empty((len(rows), len(self._terms)), self._terms.dtype)
+        lifted[:, :-2], lifted[:, -2], lifted[:, -1] = white, np.vecdot(white, white), 1
         return lifted
 
     def _sum(self, exponents: Reals) -> Reals:
-        sums: Reals = np.exp(exponents.clip(-_WIDEST_EXPONENT, _WIDEST_EXPONENT, exponents), out=exponents) @ self._ones
+        exponents.clip(-_WIDEST_EXPONENT, _WIDEST_EXPONENT, exponents)
+        sums: Reals = np.exp(exponents, exponents).dot(self._ones)
         return sums
 
     @cached_property

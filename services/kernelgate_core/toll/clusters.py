@@ -28,14 +28,18 @@ class Clusters:
 
     def distance(self, rows: Reals) -> Doubles:
         """Minus the log of the density, up to a constant."""
-        axes, offsets = self._side_by_side
-        distances, step = np.empty(len(rows)), max(64, _BLOCK_VALUES // len(offsets))
+        axes, offsets, log_weights = self._side_by_side
+        distances, step = np.empty(len(rows)), max(64, _BLOCK_VALUES // offsets.size)
         for start in range(0, len(rows), step):
-            white = (rows[start : start + step] @ axes - offsets).reshape(-1, *self.centres.shape)
-            distances[start : start + step] = np.logaddexp.reduce(self.log_weights - np.vecdot(white, white), axis=1)
+            white = (rows[start : start + step].dot(axes) - offsets).reshape(-1, *self.centres.shape)
+            distances[start : start + step] = np.logaddexp.reduce(log_weights - np.vecdot(white, white), axis=1)
         return -distances
 
     @cached_property
-    def _side_by_side(self) -> tuple[Doubles, Doubles]:
+    def _side_by_side(self) -> tuple[Doubles, Doubles, Doubles]:
         halved = self.whitenings / np.sqrt(2)
-        return np.hstack(list(halved)), np.einsum("ki,kij->kj", self.centres, halved).ravel()
+        return (
+            np.hstack(list(halved)),
+            np.einsum("ki,kij->kj", self.centres, halved).reshape(1, -1),
+            self.log_weights[None],
+        )

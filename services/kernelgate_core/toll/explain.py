@@ -95,7 +95,7 @@ class Explainer:
     ) -> Iterator[tuple[int, float, float, float]]:
         """For one amount of each row: its index, its value, and two deviations turned into its units."""
         centres, spreads, _ = self.relations.expected(values.codes[rows])
-        place = (np.arange(len(rows)), amounts) if centres.ndim == 2 else amounts
+        place = (np.arange(len(rows)) if len(centres) > 1 else 0, amounts)
         ends = self.relations.scale.undo(centres[place] + np.array([low, high]) * spreads[place], amounts)
         lows, highs = ends.clip(*self.bounds[:, amounts]).tolist()
         return zip(amounts.tolist(), values.amounts[rows, amounts].tolist(), lows, highs, strict=True)

@@ -37,16 +37,14 @@ class Keys:
 
     def lines(self, codes: Ints) -> Ints:
         """(rows, categories) -> (rows, keys)."""
-        lines: Ints = codes
-        if self.pairs:
-            first, second, strides = self._pairing
-            lines = np.concatenate([codes, codes[:, first] * strides + codes[:, second]], axis=1)
-        return lines + self.starts[:-1]
+        first, last, strides, starts = self._numbering
+        return codes.take(first, 1) * strides + codes.take(last, 1) + starts
 
     @cached_property
-    def _pairing(self) -> tuple[Ints, Ints, Ints]:
-        first, second = np.array(self.pairs).T
-        return first, second, np.array(self.sizes)[second]
+    def _numbering(self) -> tuple[Ints, Ints, Ints, Ints]:
+        each = [(key[0], key[-1], self.sizes[key[-1]] if len(key) == 2 else 0) for key in self.all]
+        first, last, strides = np.array(each, np.int64).reshape(-1, 3).T.copy()
+        return first, last, strides[None], self.starts[None, :-1]
 
 
 @dataclass(frozen=True)
@@ -68,15 +66,19 @@ class Lookup:
 
     def totals(self, lines: Ints) -> tuple[Doubles, Doubles, Doubles]:
         """Each row's shifts, stretches and odds against its values (the sum of 1 / chance - 1), over its keys."""
-        if len(lines) <= 16:
-            sums = self._table[lines].sum(axis=1)
-        else:  # the line above would hold rows × keys × amounts values at once
+        if len(lines) == 1:
+            sums = self._ones.dot(self._table.take(lines[0], 0))
+        else:  # taking every line at once would hold rows × keys × amounts values
             sums = np.zeros((len(lines), self._table.shape[1]))
             for column in lines.T:
-                sums += self._table[column]
+                sums += self._table.take(column, 0)
         amounts = self.shifts.shape[1]
         return sums[:, :amounts], sums[:, amounts:-1], sums[:, -1]
 
     @cached_property
     def _table(self) -> Doubles:
         return np.column_stack([self.shifts, self.stretches, 1 / self.chances - 1])
+
+    @cached_property
+    def _ones(self) -> Doubles:
+        return np.ones((1, len(self.keys.all)))

@@ -27,11 +27,11 @@ class Scale:
 
     def undo(self, scaled: Doubles, amounts: Ints) -> Doubles:
         """Values in the user's units, each of the amount with that index."""
-        return np.where(self._logs[amounts], np.sinh(scaled.clip(-300, 300)) * self.knees[amounts], scaled)
+        return np.where(self._logs[0, amounts], np.sinh(scaled.clip(-300, 300)) * self.knees[amounts], scaled)
 
     @cached_property
     def _logs(self) -> Flags:
-        return self.knees > 0
+        return self.knees[None] > 0
 
     @cached_property
     def _divisors(self) -> Doubles:
@@ -65,10 +65,11 @@ class Relations:
 
     def expected(self, codes: Ints) -> tuple[Doubles, Doubles, Doubles | float]:
         """The centres and spreads of the rows' amounts, and the odds against their categories."""
+        centres, spreads, _, _ = self._as_rows
         if not self.lookup.keys.sizes:
-            return self.centres, self.spreads, 0.0
+            return centres, spreads, 0.0
         shifts, stretches, odds = self.lookup.totals(self.lookup.keys.lines(codes))
-        return self.centres + shifts, self.spreads * np.exp(stretches), odds
+        return centres + shifts, spreads * np.exp(stretches), odds
 
     def deviations(self, amounts: Reals, codes: Ints) -> tuple[Doubles, Doubles | float]:
         """Finite deviations (rows, amounts), and the odds against each row's categories and empty cells."""
@@ -76,15 +77,21 @@ class Relations:
         deviations = self.scale.apply(amounts)
         deviations -= centres
         deviations /= spreads
-        np.maximum(np.minimum(deviations, self.limits, out=deviations), -self.limits, out=deviations)
-        if (empty := np.isnan(deviations)).any():
+        _, _, lowest, highest = self._as_rows
+        np.maximum(np.minimum(deviations, highest, out=deviations), lowest, out=deviations)
+        if np.count_nonzero(empty := np.isnan(deviations)):
             fill(deviations, empty, self.precision)
             odds = odds + empty @ (1 / self.empty_shares - 1)
         return deviations, odds
 
     def misfits(self, deviations: Reals) -> Doubles:
         """How far each amount is from what the others predict, in units of its leeway."""
-        return np.asarray(deviations @ self._misfit_weights)
+        misfits: Doubles = deviations.dot(self._misfit_weights)
+        return misfits
+
+    @cached_property
+    def _as_rows(self) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+        return self.centres[None], self.spreads[None], -self.limits[None], self.limits[None]
 
     @cached_property
     def _misfit_weights(self) -> Doubles:

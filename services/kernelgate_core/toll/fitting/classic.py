@@ -54,7 +54,7 @@ class _Selection:
     tame: Ints
 
     def rows(self, parts: Doubles) -> Doubles:
-        return np.nan_to_num(self.scaler.apply(parts[:, self.kept]))
+        return np.asarray(np.nan_to_num(self.scaler.apply(parts[:, self.kept])))
 
 
 def fit_classic(history: History, run: Run) -> Fit:
@@ -66,7 +66,7 @@ def fit_classic(history: History, run: Run) -> Fit:
     normal, frauds = order[~history.frauds[order]], order[history.frauds[order]]
 
     def outside(fold: int, rows: Ints) -> Ints:
-        return rows[history.folds[rows] != fold]
+        return rows[np.flatnonzero(history.folds[rows] != fold)]
 
     # The first fold is left for the report, so neither the search nor the selection before it sees that fold.
     chosen = _select(parts, outside(0, normal))
