@@ -41,7 +41,8 @@ def appearance(patch: Bytes, inside: Bytes) -> Floats:
         lbp_histograms(half, 1, 6)[0],
     )
     counts = np.concatenate(histograms)
-    return np.sqrt(counts / np.maximum(np.add.reduceat(counts, _BLOCK_STARTS), 1).repeat(APPEARANCE_BLOCKS))
+    totals = np.maximum(np.add.reduceat(counts, _BLOCK_STARTS), 1).repeat(APPEARANCE_BLOCKS)
+    return np.asarray(np.sqrt(counts / totals))
 
 
 def _slopes(image: Bytes) -> Bytes:

@@ -95,5 +95,5 @@ def _region_appearance(rgb: Bytes, searched: Bytes, candidate: Candidate) -> Flo
 def _patch_appearance(crop: Bytes, inside: Bytes, side: int) -> Floats:
     stretch = np.sqrt(np.clip(crop.shape[1] / crop.shape[0], 1 / _LONGEST_RATIO, _LONGEST_RATIO))
     size = round(side * stretch), round(side / stretch)
-    patch = averaged(crop, *size) if size[0] < crop.shape[1] else np.asarray(cv2.resize(crop, size))
+    patch = averaged(crop, *size) if size[0] < crop.shape[1] else np.asarray(cv2.resize(crop, size), np.uint8)
     return appearance(patch, np.asarray(cv2.resize(inside, size, interpolation=cv2.INTER_NEAREST)))

@@ -48,7 +48,8 @@ class Features:
             preview = preview_message(rgb, request.preview_pixels)
             return to_message(DescribeResponse, None, regions=model.describe(rgb), preview=preview)
 
-        return await self._workers.run(describe, request.ByteSize())
+        size = len(request.image.encoded or request.image.pixels.data)  # ByteSize would serialize the image
+        return await self._workers.run(describe, size)
 
     async def Observe(self, requests: AsyncIterator[ObserveRequest]) -> AsyncIterator[ObserveResponse]:
         with self._slots.take():
