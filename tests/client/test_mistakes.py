@@ -18,14 +18,26 @@ from kernelgate.video.sources import open_source
 from kernelgate_server.runtime.settings import read_settings
 
 
-@pytest.mark.parametrize("ending", ["mkv", "avi"])
-def test_a_recording_that_is_cut_short_is_reported(tmp_path, ending):
-    path, rng = tmp_path / f"road.{ending}", np.random.default_rng(0)
+def noise_recording(path, rotation=0):
     with av.open(path, "w") as video:
-        stream = video.add_stream("mpeg4", 2, width=96, height=96)
-        for pixels in rng.integers(0, 256, (20, 96, 96, 3), np.uint8):
+        stream = video.add_stream("mpeg4", 2, width=104, height=96)
+        stream.set_display_rotation(rotation)
+        for pixels in np.random.default_rng(0).integers(0, 256, (20, 96, 104, 3), np.uint8):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         video.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("turns", [-1, 1, 2])
+def test_a_phones_recording_is_turned_upright(tmp_path, turns):
+    paths = noise_recording(tmp_path / "level.mp4"), noise_recording(tmp_path / "turned.mp4", 90 * turns)
+    level, turned = (next(iter(open_source(str(path)).frames())).rgb for path in paths)
+    assert np.array_equal(turned, np.rot90(level, turns))
+
+
+@pytest.mark.parametrize("ending", ["mkv", "avi"])
+def test_a_recording_that_is_cut_short_is_reported(tmp_path, ending):
+    path = noise_recording(tmp_path / f"road.{ending}")
     assert len(list(open_source(str(path)).frames())) == 20
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(InputError, match="cut short"):

@@ -102,4 +102,6 @@ class Decoder:
     def rgb(self, picture: av.VideoFrame) -> NDArray[np.uint8]:
         """Upright, as a player shows it."""
         pixels = self._converter.reformat(picture, format="rgb24").to_ndarray()
-        return np.rot90(pixels, round(picture.rotation / 90)).astype(np.uint8, copy=False)
+        if turns := round(picture.rotation / 90):  # copied once, by whole pixels: a turned view is slow at every use
+            pixels = np.rot90(pixels.view("V3"), turns).copy().view(np.uint8)
+        return pixels.astype(np.uint8, copy=False)
