@@ -31,6 +31,15 @@ def test_unusual_records_are_inspected_with_reasons(kernelgate, records):
     assert sum(line["verdict"] == "inspect" for line in wider) > 2 * flagged.sum()
 
 
+def test_a_report_calls_no_record_a_mistake_unless_frauds_are_marked(kernelgate, records, tmp_path):
+    marked = pl.read_csv(records).with_columns(fraud=pl.int_range(110) < 5)
+    marked.write_csv(tmp_path / "audited.csv")
+    kernelgate.lines("evaluate", "toll", records, "--report", "plain.html")
+    kernelgate.lines("evaluate", "toll", "audited.csv", "--target", "fraud", "--report", "audited.html")
+    assert "The most unusual records" in (tmp_path / "plain.html").read_text()
+    assert "The worst mistakes" in (tmp_path / "audited.html").read_text()
+
+
 def test_every_form_of_records_gives_the_same_scores(client, records):
     frame, expected = pl.read_csv(records), client.toll.screen("toll", records)
     for form in (frame, pd.read_csv(records), frame.to_dicts(), frame.to_numpy(), frame.select(frame.columns[::-1])):
