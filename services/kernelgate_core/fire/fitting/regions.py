@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kernelgate_core.arrays import Doubles, Ints, Reals
+from kernelgate_core.arrays import Doubles, Ints
 from kernelgate_core.fire.appearance import APPEARANCE_WEIGHTS
 from kernelgate_core.fire.fitting.photos import Photos
 from kernelgate_core.fire.model import CLASSES, FIRE
@@ -13,7 +13,6 @@ from kernelgate_core.imaging.regions import Regions
 from kernelgate_core.run import Run
 from kernelgate_core.svm import scaling
 from kernelgate_core.svm.fitting.folds import NEVER_VALIDATED, sample_rows
-from kernelgate_core.svm.fitting.kernel_pca import linear_pca
 from kernelgate_core.svm.fitting.solver import solve
 from kernelgate_core.svm.fitting.train import Examples, Fitted, fit_classifier
 from kernelgate_core.svm.machine import kernel_machine
@@ -22,7 +21,6 @@ MAX_ROWS = 8000
 
 _WEAKEST_FLAME = 0.1  # of the photo's strongest region
 _SHAPE_WEIGHT = 0.5  # beside about 1 for each histogram
-_ENERGY = 0.95  # of the variance; a fifth of the values hold it, and validate as well as all of them
 
 
 def region_examples(photos: Photos, seed: int) -> Examples:
@@ -46,8 +44,8 @@ def region_examples(photos: Photos, seed: int) -> Examples:
 def fit_regions(examples: Examples, recipe: Recipe, run: Run) -> Fitted:
     if not recipe.appearance:
         return fit_classifier(examples, scaling.standard(examples.rows), run)
-    scaler = scaling.by_blocks(examples.rows, recipe.blocks, (_SHAPE_WEIGHT, *APPEARANCE_WEIGHTS))
-    return fit_classifier(examples, scaler, run, reduction=linear_pca(scaler.apply(examples.rows), _ENERGY))
+    weights = (_SHAPE_WEIGHT, *APPEARANCE_WEIGHTS)
+    return fit_classifier(examples, scaling.by_blocks(examples.rows, recipe.blocks, weights), run)
 
 
 def photo_folds(photos: Photos, examples: Examples, fitted: Fitted) -> Ints:
@@ -61,19 +59,14 @@ def held_out_margins(
     views: Sequence[Regions], folds: Ints, examples: Examples, fitted: Fitted, run: Run
 ) -> dict[int, Doubles]:
     """The margins of all regions of each validated photo, weak ones too, from a machine that did not see its fold."""
-    scaler, reduction, kernel = fitted.classifier.scaler, fitted.classifier.reduction, fitted.candidate.kernel
-
-    def prepared(descriptors: Reals) -> Reals:
-        scaled = scaler.apply(descriptors)
-        return reduction.decide(scaled).astype(np.float32) if reduction else scaled
-
-    rows = prepared(examples.rows)
+    scaler, kernel = fitted.classifier.scaler, fitted.candidate.kernel
+    rows = scaler.apply(examples.rows)
 
     def hold_out(fold: int) -> dict[int, Doubles]:
         train = fitted.folds != fold
         weights, intercepts = solve(kernel.gram(rows[train]), examples.labels[train], fitted.candidate.cost)
         machine = kernel_machine(kernel, rows[train], weights, intercepts)
-        return {i: machine.decide(prepared(view.descriptors)) for i, view in enumerate(views) if folds[i] == fold}
+        return {i: machine.decide(scaler.apply(view.descriptors)) for i, view in enumerate(views) if folds[i] == fold}
 
     validated = np.unique(folds[folds != NEVER_VALIDATED]).tolist()
     parts = run.limited_to(2).each(hold_out, validated)  # each fit holds a kernel matrix
