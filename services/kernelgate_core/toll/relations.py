@@ -65,7 +65,7 @@ class Relations:
 
     def expected(self, codes: Ints) -> tuple[Doubles, Doubles, Doubles | float]:
         """The centres and spreads of the rows' amounts, and the odds against their categories."""
-        centres, spreads, _, _ = self._as_rows
+        centres, spreads = self._usual
         if not self.lookup.keys.sizes:
             return centres, spreads, 0.0
         shifts, stretches, odds = self.lookup.totals(self.lookup.keys.lines(codes))
@@ -77,7 +77,7 @@ class Relations:
         deviations = self.scale.apply(amounts)
         deviations -= centres
         deviations /= spreads
-        _, _, lowest, highest = self._as_rows
+        lowest, highest = self._extremes
         np.maximum(np.minimum(deviations, highest, out=deviations), lowest, out=deviations)
         if np.count_nonzero(empty := np.isnan(deviations)):
             fill(deviations, empty, self.precision)
@@ -90,8 +90,12 @@ class Relations:
         return misfits
 
     @cached_property
-    def _as_rows(self) -> tuple[Doubles, Doubles, Doubles, Doubles]:
-        return self.centres[None], self.spreads[None], -self.limits[None], self.limits[None]
+    def _usual(self) -> tuple[Doubles, Doubles]:
+        return self.centres[None], self.spreads[None]
+
+    @cached_property
+    def _extremes(self) -> tuple[Doubles, Doubles]:
+        return -self.limits[None], self.limits[None]
 
     @cached_property
     def _misfit_weights(self) -> Doubles:

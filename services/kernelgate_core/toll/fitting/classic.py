@@ -66,7 +66,8 @@ def fit_classic(history: History, run: Run) -> Fit:
     normal, frauds = order[~history.frauds[order]], order[history.frauds[order]]
 
     def outside(fold: int, rows: Ints) -> Ints:
-        return rows[np.flatnonzero(history.folds[rows] != fold)]
+        others: Ints = rows[history.folds[rows] != fold]
+        return others
 
     # The first fold is left for the report, so neither the search nor the selection before it sees that fold.
     chosen = _select(parts, outside(0, normal))
